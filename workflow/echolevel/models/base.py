@@ -1,0 +1,46 @@
+"""The interface that every model and baseline implements."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from torch import Tensor, nn
+
+State = tuple[Tensor, ...]
+
+
+class Batch(NamedTuple):
+    """Whole sequences, side by side."""
+
+    image: Tensor  # (batch, height, width), z-scored
+    masks: Tensor  # (batch, steps + 1, height, width), 0.0 or 1.0, M_0 first
+
+
+class Model(nn.Module):
+    """Predicts each next mask from the image and the masks so far.
+
+    A subclass is built as ``Subclass(size=64, **options)`` under a seeded torch generator.
+    """
+
+    #: Whether the model also gets terms computed from its own mask, such as the regions' means.
+    informed: bool = False
+
+    def forward(self, image: Tensor, masks: Tensor, state: State | None) -> tuple[Tensor, State]:
+        """Return the logits of M_t+1 for each M_t in ``masks``, and the state after the last.
+
+        ``image`` is (batch, height, width); ``masks`` and the logits are (batch, time, height,
+        width). ``state`` is None at M_0. Feeding a sequence in pieces must give the same logits
+        as feeding it whole.
+        """
+        raise NotImplementedError
+
+
+class ReadoutModel(Model):
+    """A model that fits itself without back-propagation.
+
+    What it fits is an ``nn.Parameter``; what stays random is a buffer. Whatever one epoch
+    leaves for the next must be in ``state_dict()``, or an interrupted run cannot resume.
+    """
+
+    def fit(self, batches: Iterable[Batch], epoch: int) -> float:
+        """Fit the readout to one epoch of batches (counted from 0) and return the loss on them."""
+        raise NotImplementedError

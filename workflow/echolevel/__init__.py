@@ -1,0 +1,20 @@
+"""Learning the Chan-Vese level set evolution with echo state networks."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from echolevel.data.reader import read_image
+    from echolevel.solver.evolution import chan_vese
+
+__all__ = ["chan_vese", "read_image"]
+__version__ = "0.1.0"
+
+_HOMES = {"chan_vese": "echolevel.solver.evolution", "read_image": "echolevel.data.reader"}
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that the Snakefile and the command line start without numba.
+    if name not in _HOMES:
+        raise AttributeError(f"module 'echolevel' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

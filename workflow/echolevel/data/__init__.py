@@ -1,0 +1,1 @@
+"""From archives and folders to stored images and mask sequences."""

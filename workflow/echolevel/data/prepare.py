@@ -1,0 +1,83 @@
+"""The prepare stage: grey, resize, split by image, augment, store."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from echolevel.data import sources, store
+from echolevel.data.augment import augment, to_bytes
+from echolevel.data.reader import resize
+from echolevel.data.splits import balanced_sample, families, split
+from echolevel.errors import UserError
+from echolevel.files import atomic, write_json
+from echolevel.progress import Progress
+from echolevel.task import Task
+
+
+def _pictures(task: Task) -> Iterator[sources.Picture]:
+    settings = task.settings
+    source = settings["source"]
+    if source == "samples":
+        yield from sources.samples(settings["images"], settings["seed"])
+    elif source == "folder":
+        yield from sources.folder(task.site["files"], settings["group_by"])
+    for path in task.inputs_under("archive").values():
+        if source == "wsd":
+            pictures = sources.wsd(path)
+        elif source == "bsd":
+            pictures = sources.bsd(path)
+        else:
+            pictures = sources.cifar(path, label_bytes=1 if source == "cifar10" else 2)
+        if (first := next(pictures, None)) is None:
+            raise UserError(f"{path} holds no {source} images in the official layout")
+        yield first
+        yield from pictures
+
+
+def run(task: Task) -> None:
+    settings = task.settings
+    size, seed, wanted = settings["size"], settings["seed"], settings["images"]
+    pictures = sorted(
+        (
+            picture._replace(pixels=to_bytes(resize(picture.pixels, size, size)))  # type: ignore[arg-type]
+            for picture in _pictures(task)
+        ),
+        key=lambda picture: picture.name,
+    )
+    random = np.random.default_rng(seed)
+    if wanted is not None:
+        if wanted > len(pictures):
+            raise UserError(f"{wanted} images are asked for, but there are only {len(pictures)}")
+        labels = np.array([picture.label for picture in pictures])
+        pictures = [pictures[index] for index in balanced_sample(labels, wanted, random)]
+    names, groups = [p.name for p in pictures], [p.group for p in pictures]
+    images = np.array([picture.pixels for picture in pictures], np.uint8)
+    del pictures
+    splits = split(families(images, groups), settings["split"], random)
+
+    # Eq 50's statistics, from the training images as they are before augmentation.
+    counts = sum(np.bincount(images[index].ravel(), minlength=256) for index in splits["train"])
+    levels = np.arange(256) / 255
+    mean = float(np.average(levels, weights=counts))
+    std = float(np.average((levels - mean) ** 2, weights=counts) ** 0.5) or 1.0
+    ids = {name: [names[index] for index in members] for name, members in splits.items()}
+
+    recipe = dict(settings["augment"])
+    variants = recipe.pop("variants")
+    progress, done = Progress("images", len(images)), 0
+    with atomic(task.outputs["images"]) as draft:
+        group = store.create(draft, {"mean": mean, "std": std, "size": size, "ids": ids})
+        for name, members in splits.items():
+            shape = (len(members), variants if name == "train" else 1, size, size)
+            array = store.add_array(group, name, shape)
+            for rows in store.shard_rows(array):
+                block = np.repeat(images[members[rows], None], shape[1], axis=1)
+                for row in block:
+                    for variant in row[1:]:
+                        variant[:] = augment(row[0], random, **recipe)
+                array[rows] = block
+                progress.update(done := done + len(block))
+    listing = {"images": {name: len(members) for name, members in splits.items()}, "ids": ids}
+    if "files" in task.site:
+        listing["sha256"] = {name: file["sha256"] for name, file in task.site["files"].items()}
+    write_json(task.outputs["listing"], listing)

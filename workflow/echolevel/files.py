@@ -1,0 +1,65 @@
+"""Writing files so that a half-written one never takes its final name."""
+
+import errno
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from echolevel.errors import UserError
+
+PARTIAL = ".partial-"
+
+
+def remove(path: Path) -> None:
+    """Delete a file or a folder, if it is there."""
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a name beside ``path``; what is written there, file or folder, becomes ``path``."""
+    draft = path.with_name(PARTIAL + path.name)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        remove(draft)
+        yield draft
+        if draft.is_dir():
+            remove(path)
+        os.replace(draft, path)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise UserError(
+                f"the disk is full: cannot write {path} ({error.strerror}). "
+                "Free some space and run again; work resumes from the last checkpoint."
+            ) from error
+        raise
+    finally:
+        remove(draft)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic(path) as draft:
+        draft.write_bytes(text.encode())
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_text(path, json.dumps(value, indent=1) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def check_format(found: Any, known: int, path: Path) -> None:
+    """Refuse a stored file whose format version this release does not read."""
+    if str(found) != str(known):
+        raise UserError(
+            f"{path} has format {found}, but this release of echolevel reads format {known}"
+        )

@@ -1,0 +1,1 @@
+"""The Chan-Vese solver, whose evolutions the models learn."""

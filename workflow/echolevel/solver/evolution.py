@@ -1,0 +1,125 @@
+"""Running the solver: many small images side by side, or one large image in bands."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import numba
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from echolevel.solver import kernel
+from echolevel.solver.kernel import Floats, Levels, Masks
+from echolevel.solver.start import initial_level_set
+
+BAND_PIXELS = 2**16  # a smaller band is done before another thread has woken
+
+
+class Solver:
+    """Chan-Vese with fixed parameters, for images of one shape."""
+
+    def __init__(
+        self,
+        shape: tuple[int, ...],
+        steps: int = 100,
+        mu: float = 0.2,
+        dt: float = 0.5,
+        lambda1: float = 1,
+        lambda2: float = 1,
+        start: str = "checkerboard",
+        square: int = 4,
+    ) -> None:
+        for name, value in dict(steps=steps, mu=mu, lambda1=lambda1, lambda2=lambda2).items():
+            if not 0 <= value < np.inf:
+                raise ValueError(f"{name} must be 0 or more, not {value}")
+        for name, value in dict(dt=dt, square=square).items():
+            if not 0 < value < np.inf:
+                raise ValueError(f"{name} must be above 0, not {value}")
+        self.steps = steps
+        self.start = np.pad(initial_level_set(shape, start, square), 1, mode="edge")
+        self.terms = np.array([0, 0, mu, dt, lambda1, lambda2], np.float32)
+
+    def fill(self, images: NDArray[Any], masks: Masks) -> None:
+        """Write the evolutions of (n, height, width) images to ``masks``, on this thread."""
+        for grey, levels, out in zip(*_scaled(images), masks, strict=True):
+            kernel.evolve(grey, levels, self.start, self.terms, out)
+
+    def frames(self, image: NDArray[Any], threads: int = 1) -> Iterator[Masks]:
+        """Yield one image's masks from M_0 on, holding only the current one."""
+        (grey,), (levels,) = _scaled(image[None])
+        phi, new, terms = self.start.copy(), self.start.copy(), self.terms.copy()
+        count = max(1, min(threads, image.size // BAND_PIXELS, len(image)))
+        bands = list(pairwise(len(image) * i // count for i in range(count + 1)))
+
+        def step(before: Masks, mask: Masks, band: tuple[int, int]) -> tuple[int, int]:
+            kernel.advance(grey, phi, new, *band, terms)
+            return kernel.observe(levels, new, *band, before, mask)
+
+        mask, total = np.empty(image.shape, bool), int(levels.sum())
+        area, inside = kernel.observe(levels, phi, 0, len(image), np.zeros_like(mask), mask)
+        yield mask
+        with ThreadPoolExecutor(count) as pool:
+            for _ in range(self.steps):
+                kernel.set_means(terms, area, inside, image.size, total)
+                work = partial(step, mask, mask := np.empty_like(mask))
+                others = pool.map(work, bands[1:])
+                for gained in [work(bands[0]), *others]:
+                    area, inside = area + gained[0], inside + gained[1]
+                phi, new = new, phi
+                yield mask
+
+
+def _scaled(images: NDArray[Any]) -> tuple[Floats, Levels]:
+    """Scale each image to [0, 1] by its own range: as floats with a border, and as integers."""
+    scaled = images.astype(np.float64, order="C")
+    scaled -= scaled.min(axis=(1, 2), keepdims=True)
+    top = scaled.max(axis=(1, 2), keepdims=True)
+    if not np.isfinite(top).all():
+        raise ValueError("an image holds NaN or infinite values")
+    scaled /= np.where(top > 0, top, 1)
+    grey = np.zeros((len(images), images.shape[1] + 2, images.shape[2] + 2), np.float32)
+    grey[:, 1:-1, 1:-1] = scaled
+    scaled *= kernel.WHITE
+    return grey, np.rint(scaled, out=scaled).astype(np.int32)
+
+
+def chan_vese(
+    images: ArrayLike,
+    steps: int = 100,
+    mu: float = 0.2,
+    dt: float = 0.5,
+    lambda1: float = 1,
+    lambda2: float = 1,
+    *,
+    start: str = "checkerboard",
+    square: int = 4,
+    threads: int | None = None,
+) -> Masks:
+    """Evolve (n, height, width) grey images into (n, steps + 1, height, width) masks, M_0 first.
+
+    ``start`` is ``checkerboard``, ``sine`` or ``disk``, and ``square`` a board's pitch in pixels.
+    ``threads`` defaults to all the cores, and does not change the result.
+    """
+    stack = np.asarray(images)
+    if stack.ndim != 3 or 0 in stack.shape[1:]:
+        raise ValueError(
+            f"images must have the shape (n, height, width), not {stack.shape}; "
+            "pass a single grey image as image[None]"
+        )
+    threads = threads or numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+    solver = Solver(stack.shape[1:], steps, mu, dt, lambda1, lambda2, start, square)
+    masks = np.empty((len(stack), steps + 1, *stack.shape[1:]), bool)
+    pixels = stack.shape[1] * stack.shape[2]
+    if len(stack) < threads and pixels >= 2 * BAND_PIXELS:
+        for image, out in zip(stack, masks, strict=True):
+            for step, mask in enumerate(solver.frames(image, threads)):
+                out[step] = mask
+        return masks
+    rows = max(1, BAND_PIXELS // pixels)
+    parts = [slice(first, first + rows) for first in range(0, len(stack), rows)]
+    with ThreadPoolExecutor(threads) as pool:
+        spread = pool.map if min(threads, len(parts)) > 1 else map
+        list(spread(lambda part: solver.fill(stack[part], masks[part]), parts))
+    return masks

@@ -1,5 +1,6 @@
 """The solve stage: each stored image's Chan-Vese evolution, eight pixels to a byte."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from echolevel.data import store
-from echolevel.files import atomic
+from echolevel.files import atomic, write_json
 from echolevel.progress import Progress
 from echolevel.solver.evolution import Solver
 from echolevel.task import Task
@@ -38,3 +39,9 @@ def run(task: Task) -> None:
                 list(pool.map(partial(_solve, solver), block, packed))
                 array[rows] = packed
                 progress.update(done := done + len(block))
+
+    sample = images.read("test", 0, 16)[:, 0]
+    started = time.perf_counter()
+    _solve(solver, sample, np.empty((len(sample), *frames), np.uint8))
+    seconds = (time.perf_counter() - started) / len(sample)
+    write_json(task.outputs["timing"], {"seconds_per_image": seconds, "threads": 1})

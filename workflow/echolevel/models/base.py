@@ -23,6 +23,8 @@ class Model(nn.Module):
 
     #: Whether the model also gets terms computed from its own mask, such as the regions' means.
     informed: bool = False
+    #: Whether a training step never waits for the GPU, so that a CUDA graph can replay it.
+    capturable: bool = False
 
     def forward(self, image: Tensor, masks: Tensor, state: State | None) -> tuple[Tensor, State]:
         """Return the logits of M_t+1 for each M_t in ``masks``, and the state after the last.

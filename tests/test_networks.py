@@ -1,0 +1,87 @@
+"""The thesis's networks against the same ones built from stock torch layers."""
+
+import pytest
+import torch
+from stock import stock_network
+from torch.nn.functional import binary_cross_entropy_with_logits as bce
+
+from echolevel.models.cesn import CESN
+from echolevel.models.cgru import CGRU
+from echolevel.models.clstm import CLSTM
+from echolevel.models.cnn3d import CNN3D
+from echolevel.models.crnn import CRNN
+from echolevel.models.layers import RectifiedDropout, signed_distance
+
+WIDTH = 24
+SHARED = dict(dense=WIDTH, dropout=0, mask_input="binary")
+RESERVOIR = dict(
+    leak=0.5, sparsity=0.5, radius=0.9, input_scaling=0.1, leak_inside=True, topology="random", levels=None
+)  # fmt: skip
+BUILD = {
+    "cesn": lambda: CESN(64, units=WIDTH, **SHARED, **RESERVOIR),
+    "crnn": lambda: CRNN(64, units=WIDTH, **SHARED),
+    "clstm": lambda: CLSTM(64, units=WIDTH, **SHARED),
+    "cgru": lambda: CGRU(64, units=WIDTH, **SHARED),
+    "cnn3d": lambda: CNN3D(64, **SHARED),
+}
+
+
+def twins(kind):
+    """Our network and the stock one with the same weights, and their parameters in pairs."""
+    torch.manual_seed(0)
+    ours, stock = BUILD[kind](), stock_network(kind, WIDTH, dropout=0)
+    mine, theirs = (
+        [p for p in net.parameters() if p.requires_grad] for net in (ours, stock)
+    )
+    if kind == "cesn":
+        stock.recurrent.input.weight.copy_(ours.recurrent.input_weights)
+        stock.recurrent.hidden.weight.copy_(ours.recurrent.weights)
+    elif kind != "cnn3d":  # torch lists both matrices before both biases
+        theirs[13], theirs[14] = theirs[14], theirs[13]
+    pairs = list(zip(mine, theirs, strict=True))
+    for a, b in pairs:
+        a.data += 0.02 * torch.randn_like(a)
+        b.data.copy_(a)
+    return ours, stock, pairs
+
+
+@pytest.mark.parametrize("kind", BUILD)
+def test_outputs_and_gradients_match_stock_layers(kind):
+    ours, stock, pairs = twins(kind)
+    image, masks = torch.randn(2, 64, 64), torch.rand(2, 9, 64, 64).round()
+    results = []
+    for net in (ours, stock):
+        first, state = net(image, masks[:, :5], None)
+        second, _ = net(image, masks[:, 5:8], state)
+        logits = torch.cat([first, second], 1)
+        bce(logits, masks[:, 1:]).backward()
+        with torch.no_grad():  # these use the running statistics gathered above
+            whole, state = net.eval()(image, masks[:, :4], None)
+            single, _ = net(image, masks[:, 4:5], state)
+        results.append((logits, whole, single))
+    torch.testing.assert_close(*results, atol=2e-4, rtol=1e-3)
+    largest = max(b.grad.norm() for _, b in pairs)
+    for a, b in pairs:
+        assert (a.grad - b.grad).norm() <= 5e-3 * b.grad.norm() + 1e-5 * largest
+
+
+def test_dropout_matches_its_definition():
+    layer = RectifiedDropout(0.25)
+    x = torch.randn(8, 20, 20, 16, requires_grad=True)
+    out = layer((x * 1).permute(0, 3, 1, 2)).permute(0, 2, 3, 1) * layer.gain
+    out.sum().backward()
+    kept = out > 0
+    assert kept[x > 0].float().mean() == pytest.approx(0.75, abs=0.01)
+    torch.testing.assert_close(out, x * kept / 0.75)
+    torch.testing.assert_close(x.grad, kept / 0.75)
+    torch.testing.assert_close(layer.eval()(x.detach().clone()) * layer.gain, x.relu())
+
+
+def test_signed_distance_matches_scipy():
+    from scipy.ndimage import distance_transform_edt, gaussian_filter
+
+    torch.manual_seed(0)
+    mask = gaussian_filter(torch.randn(64, 64).numpy(), 6) > 0
+    expected = (distance_transform_edt(mask) - distance_transform_edt(~mask)).clip(-8, 8) / 8
+    found = signed_distance(torch.tensor(mask).float()[None, None])[0, 0]
+    torch.testing.assert_close(found, torch.tensor(expected).float())

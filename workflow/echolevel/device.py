@@ -1,0 +1,40 @@
+"""Setting torch up for a job."""
+
+import ctypes
+import platform
+
+import torch
+
+from echolevel.errors import UserError
+
+M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
+
+
+def prepare_device(wanted: str, threads: int) -> torch.device:
+    """Return the device for ``cpu``, ``cuda`` or ``auto``."""
+    torch.set_num_threads(threads)
+    if wanted != "cpu" and torch.cuda.is_available():
+        torch.backends.cudnn.benchmark = True
+        return torch.device("cuda")
+    if wanted == "cuda":
+        raise UserError(
+            "this job is set to use CUDA, but torch finds no GPU here. Choose a partition that "
+            "has GPUs, or accept the CPU with --config device=cpu."
+        )
+    if platform.libc_ver()[0] == "glibc":
+        # By default every large tensor is mapped afresh, and its page faults cost as much as the
+        # arithmetic. This keeps freed memory for the next one.
+        libc = ctypes.CDLL(None)
+        libc.mallopt(M_MMAP_MAX, 0)
+        libc.mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
+    return torch.device("cpu")
+
+
+def device_name(device: torch.device) -> str:
+    return torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu"
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    """bfloat16 on a GPU that has it, and full precision anywhere else."""
+    enabled = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.autocast(device.type, torch.bfloat16, enabled, cache_enabled=False)

@@ -1,0 +1,1 @@
+"""Scoring models: one evaluator for every model and baseline."""

@@ -1,0 +1,26 @@
+"""Eqs 45 to 48, from confusion counts whose last axis is TP, FP, FN, TN."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+METRICS = ("iou", "precision", "recall", "f1")
+THRESHOLDS = np.arange(1, 20) / 20
+
+
+def frame_score(counts: Array, metric: str) -> Array:
+    """A foreground score for each frame. Where it is 0/0, it is 1 if both masks are empty."""
+    tp, fp, fn, _ = np.moveaxis(counts.astype(np.float64), -1, 0)
+    total = tp + {"iou": fp + fn, "precision": fp, "recall": fn, "f1": (fp + fn) / 2}[metric]
+    return np.where(tp + fp + fn == 0, 1.0, tp / np.maximum(total, 0.5))
+
+
+def mean_scores(counts: Array) -> dict[str, float]:
+    return {metric: float(frame_score(counts, metric).mean()) for metric in METRICS}
+
+
+def wrong_pixels(counts: Array) -> Array:
+    return counts[..., 1].astype(np.int64) + counts[..., 2]

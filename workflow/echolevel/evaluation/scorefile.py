@@ -1,0 +1,33 @@
+"""The file of test counts that every table and figure reads.
+
+==============  ====================  ========================================================
+``next_step``   (images, steps, 4)    TP, FP, FN, TN of each prediction from the solver's masks
+``rollout``     (images, steps, 4)    the same for the model fed its own masks
+``changed``     (images, steps)       pixels that the solver flips: the errors of ``copy``
+``like_start``  (images, steps)       pixels of the next-step prediction that equal M_0
+``thresholds``  (images, 19, 4)       next-step counts summed over steps, at 0.05 to 0.95
+``last``        (images, H, W/8)      the roll-out's last mask, bit-packed
+``example_*``                         the first images, and their true and predicted sequences
+==============  ====================  ========================================================
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from echolevel.evaluation.metrics import Array
+from echolevel.files import atomic, check_format
+
+FORMAT = 1
+
+
+def write_scores(path: Path, arrays: Mapping[str, Array]) -> None:
+    with atomic(path) as draft:
+        np.savez_compressed(draft, allow_pickle=False, format=FORMAT, **arrays)
+
+
+def read_scores(path: Path, *names: str) -> list[Array]:
+    with np.load(path) as stored:
+        check_format(stored["format"], FORMAT, path)
+        return [stored[name] for name in names]

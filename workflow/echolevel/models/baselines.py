@@ -1,0 +1,52 @@
+"""Predictors that learn nothing, and that a model has to beat."""
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from echolevel.models.base import Model, State
+from echolevel.models.regions import region_means
+
+SURE = 20.0
+
+
+class WhiteNoise(Model):
+    def forward(self, image: Tensor, masks: Tensor, state: State | None) -> tuple[Tensor, State]:
+        return torch.rand_like(masks).logit(), ()
+
+
+class Copy(Model):
+    def forward(self, image: Tensor, masks: Tensor, state: State | None) -> tuple[Tensor, State]:
+        return SURE * (2 * masks - 1), ()
+
+
+class AllForeground(Model):
+    def forward(self, image: Tensor, masks: Tensor, state: State | None) -> tuple[Tensor, State]:
+        return torch.full_like(masks, SURE), ()
+
+
+class Threshold(Model):
+    """A Gaussian blur cut at its mean. Bright is foreground if the image is brighter under M_0."""
+
+    informed = True
+    sigma = 2
+
+    def forward(self, image: Tensor, masks: Tensor, state: State | None) -> tuple[Tensor, State]:
+        if state is None:
+            reach = 4 * self.sigma
+            bell = (-(torch.arange(-reach, reach + 1).to(image) / self.sigma).square() / 2).exp()
+            blurred = pad(image[:, None], (reach,) * 4, mode="replicate")
+            for axis in (2, 3):
+                blurred = blurred.unfold(axis, len(bell), 1) @ (bell / bell.sum())
+            inside, outside = region_means(image, masks[:, :1])
+            bright = blurred > blurred.mean((2, 3), keepdim=True)
+            state = (torch.where(bright == (inside > outside), SURE, -SURE),)
+        return state[0].expand_as(masks), state
+
+
+BASELINES: dict[str, type[Model]] = {
+    "white_noise": WhiteNoise,
+    "copy": Copy,
+    "all_foreground": AllForeground,
+    "threshold": Threshold,
+}

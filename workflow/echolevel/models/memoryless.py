@@ -1,0 +1,16 @@
+"""Any model, with its state reset at every step."""
+
+from torch import Tensor
+
+from echolevel.models.base import Model, State
+
+
+class Memoryless(Model):
+    def __init__(self, inner: Model) -> None:
+        super().__init__()
+        self.inner, self.informed, self.capturable = inner, inner.informed, inner.capturable
+
+    def forward(self, image: Tensor, masks: Tensor, state: State | None) -> tuple[Tensor, State]:
+        images = image[:, None].expand_as(masks).flatten(0, 1)
+        logits, _ = self.inner(images, masks.flatten(0, 1)[:, None], None)
+        return logits.reshape(masks.shape), ()

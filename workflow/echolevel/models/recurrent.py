@@ -1,0 +1,83 @@
+"""Figure 14's network: the encoder, a recurrent layer and the head."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from echolevel.models.base import Model, State
+from echolevel.models.encoder import Encoder
+from echolevel.models.layers import Head
+
+
+class _WindowGradient(torch.autograd.Function):
+    """The recurrent bias, once per step, standing in for the recurrent weights in autograd.
+
+    It is added to each step's product h W^T, so it receives that product's gradient. The weights'
+    gradient is then one large product per window instead of a small one and a sum per step.
+    """
+
+    @staticmethod
+    def forward(
+        ctx: Any, weight: Tensor, bias: Tensor, like: Tensor, hiddens: list[Tensor]
+    ) -> Tensor:
+        ctx.hiddens = hiddens
+        return bias.to(like.dtype).expand_as(like).clone()
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None, None]:  # type: ignore[override]
+        gradient = gradient.flatten(0, 1)
+        return gradient.T @ torch.cat(ctx.hiddens), gradient.sum(0), None, None
+
+
+class Cell(nn.Module):
+    """A dense recurrent layer. A subclass gives its number of gates and its ``step``."""
+
+    gates = 1
+    parts = 1  # tensors in the state, the hidden one first
+
+    def __init__(self, inputs: int, units: int) -> None:
+        super().__init__()
+        self.input = nn.Linear(inputs, self.gates * units)
+        self.hidden = nn.Linear(units, self.gates * units)
+        for parameter in self.input.parameters():
+            nn.init.uniform_(parameter, -(units**-0.5), units**-0.5)
+
+    def step(self, x: Tensor, h: Tensor, state: State) -> State:
+        """The next state, from the projections of the input and of the last hidden state."""
+        raise NotImplementedError
+
+    def forward(self, x: Tensor, state: State | None) -> tuple[Tensor, State]:
+        projected = self.input(x.transpose(0, 1))  # (T, B, gates * units)
+        if state is None:
+            state = (torch.zeros(len(x), self.hidden.in_features, device=x.device),) * self.parts
+        hiddens: list[Tensor] = []
+        weight = self.hidden.weight
+        biases = _WindowGradient.apply(weight, self.hidden.bias, projected.detach(), hiddens)
+        weight = weight.detach().to(projected.dtype).T
+        outputs = []
+        for x_t, bias in zip(projected, biases, strict=True):
+            hidden = state[0].to(projected.dtype)
+            hiddens.append(hidden.detach())
+            state = self.step(x_t, torch.addmm(bias, hidden, weight), state)
+            outputs.append(state[0])
+        return torch.stack(outputs, 1), state
+
+
+class RecurrentNetwork(Model):
+    """A subclass names its ``cell``, which gets the options that are not used here."""
+
+    capturable = True
+    cell: type[nn.Module]
+
+    def __init__(
+        self, size: int, *, units: int, dense: int, dropout: float, mask_input: str, **options: Any
+    ) -> None:
+        super().__init__()
+        self.encoder = Encoder(size, dropout, mask_input)
+        self.recurrent = self.cell(self.encoder.features, units, **options)
+        self.head = Head(units, dense, size)
+
+    def forward(self, image: Tensor, masks: Tensor, state: State | None) -> tuple[Tensor, State]:
+        hidden, after = self.recurrent(self.encoder(image, masks), state)  # (B, T, units)
+        return self.head(hidden), after

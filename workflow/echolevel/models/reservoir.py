@@ -1,0 +1,53 @@
+"""The reservoir of Section 2.2.3. Its weights are buffers, so no optimiser ever sees them."""
+
+import torch
+from torch import Tensor, nn
+
+from echolevel.models.base import State
+from echolevel.models.wiring import unit_matrix
+
+
+class Reservoir(nn.Module):
+    input_weights: Tensor
+    weights: Tensor
+
+    def __init__(
+        self,
+        inputs: int,
+        units: int,
+        *,
+        leak: float,
+        sparsity: float,
+        radius: float,
+        input_scaling: float,
+        leak_inside: bool,
+        topology: str,
+        levels: int | None,
+    ) -> None:
+        super().__init__()
+        self.leak, self.leak_inside, self.levels = leak, leak_inside, levels
+        matrix = unit_matrix(units, sparsity, topology, int(torch.randint(2**62, ())))
+        self.register_buffer("weights", torch.from_numpy(matrix) * radius)
+        self.register_buffer("input_weights", (2 * torch.rand(units, inputs) - 1) * input_scaling)
+
+    def update(self, state: Tensor, drive: Tensor) -> Tensor:
+        """Eq 26 as printed, or the usual leaky integrator; ``drive`` is W_in u + W x."""
+        if self.leak_inside:
+            state = state.lerp(drive, self.leak).tanh()
+        else:
+            state = state.lerp(drive.tanh(), self.leak)
+        if self.levels:
+            gap = 2 / (self.levels - 1)
+            rounded = ((state.detach() + 1) / gap).round() * gap - 1
+            state = rounded + (state - state.detach())  # the gradient passes straight through
+        return state
+
+    def forward(self, x: Tensor, state: State | None) -> tuple[Tensor, State]:
+        projected = x.transpose(0, 1) @ self.input_weights.T  # (T, B, units)
+        weights = self.weights.to(projected.dtype).T
+        now = self.weights.new_zeros(len(x), len(weights)) if state is None else state[0]
+        states = []
+        for x_t in projected:
+            now = self.update(now, torch.addmm(x_t, now.to(x_t.dtype), weights).float())
+            states.append(now)
+        return torch.stack(states, 1), (now,)

@@ -1,0 +1,1 @@
+"""Fitting models: one loop, its checkpoints, and the stages that call it."""

@@ -1,0 +1,40 @@
+"""Building a model from its settings, whether it is one of ours or a user's."""
+
+import sys
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+
+import torch
+
+from echolevel.errors import UserError
+from echolevel.models.base import Model
+from echolevel.models.memoryless import Memoryless
+
+
+def build_model(spec: dict[str, Any], size: int, seed: int, source: str | None = None) -> Model:
+    """``source`` is the text of a user's model file."""
+    if source is None:
+        module, name = spec["class"].rsplit(".", 1)
+        kind = getattr(import_module(module), name)
+    else:
+        kind = _own_class(spec["file"], source)
+    torch.manual_seed(seed)
+    model = kind(size=size, **spec["options"])
+    return model if spec["memory"] else Memoryless(model)
+
+
+def _own_class(file: str, source: str) -> type[Model]:
+    module = sys.modules["own_model"] = ModuleType("own_model")
+    exec(compile(source, file, "exec"), vars(module))
+    classes = [
+        value
+        for value in vars(module).values()
+        if isinstance(value, type) and issubclass(value, Model) and value.__module__ == "own_model"
+    ]
+    if len(classes) != 1:
+        raise UserError(
+            f"{file} must define exactly one subclass of echolevel.models.base.Model, "
+            f"but defines {len(classes)}"
+        )
+    return classes[0]

@@ -1,0 +1,122 @@
+"""The one training loop."""
+
+import math
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from echolevel.data.batches import Sequences
+from echolevel.evaluation.evaluator import next_step
+from echolevel.models.base import Model, ReadoutModel
+from echolevel.progress import Progress
+from echolevel.training.checkpoint import Checkpoint
+from echolevel.training.descent import Descent
+
+Row = dict[str, Any]
+
+CHANCE = math.log(2) - 0.01  # the loss of a model that has learnt nothing, less a margin
+
+
+class Training:
+    """One model's training, from its first epoch to its best weights restored."""
+
+    def __init__(
+        self, model: Model, train: Sequences, validation: Sequences, training: Row, seed: int
+    ) -> None:
+        self.model, self.training, self.seed = model, training, seed
+        count = max(1, round(len(train) * training["share"]))
+        self.train = train.head(count, None if training["augmented"] else 1)
+        self.validation = validation.head(training["validation_images"])
+        self.descent = None if isinstance(model, ReadoutModel) else Descent(model, training)
+        self.best = {name: tensor.clone() for name, tensor in model.state_dict().items()}
+        self.position: Row = {"batch": 0, "history": [], "best_epoch": 0, "seconds": 0.0}
+        self.history: list[Row] = []
+        whole = math.ceil(count / training["batch"])
+        self.batches = min(training["batches_per_epoch"] or whole, whole)
+        self.total = self.batches * training["epochs"]
+
+    def _tensors(self) -> dict[str, Tensor]:
+        groups = {"model": self.model.state_dict(), "best": self.best}
+        if self.descent:
+            groups["descent"] = self.descent.optimiser.tensors() | {"totals": self.descent.totals}
+        return {f"{g}.{name}": x for g, group in groups.items() for name, x in group.items()}
+
+    def run(self, path: Path, every: float, watch: Callable[[Row], None] | None = None) -> Row:
+        """Train, resuming from the checkpoint at ``path`` if there is one. Return a summary."""
+        position, device = self.position, self.train.images.device
+        with Checkpoint(path, every, self._tensors, position, device) as checkpoint:
+            self.history = position["history"]
+            progress = Progress("batches", self.total, self._done())
+            started = time.monotonic() - position["seconds"]
+
+            def pause() -> None:
+                position["seconds"] = time.monotonic() - started
+                checkpoint.offer()
+                last = f"(validation IoU {self.history[-1]['iou']:.4f})" if self.history else ""
+                progress.update(self._done(), last)
+
+            while not self._finished():
+                self._conclude(self._epoch(pause))
+                if watch:
+                    watch(self.history[-1])
+                pause()
+        self.model.load_state_dict(self.best)
+        loss = self.history[-1]["train_loss"]
+        status = "diverged" if self._diverged() else "collapsed" if loss > CHANCE else "ok"
+        return {
+            "status": status,
+            "train_images": len(self.train),
+            "epochs_run": len(self.history),
+            "best_epoch": position["best_epoch"],
+            "updates": sum(row["updates"] for row in self.history),
+        }
+
+    def _done(self) -> int:
+        return len(self.history) * self.batches + self.position["batch"]
+
+    def _diverged(self) -> bool:
+        last = self.history[-1]
+        return not math.isfinite(last["train_loss"] + last["loss"])
+
+    def _finished(self) -> bool:
+        epochs, patience = len(self.history), self.training["patience"] or math.inf
+        stale = epochs - self.position["best_epoch"] >= patience
+        return epochs > 0 and (epochs >= self.training["epochs"] or stale or self._diverged())
+
+    def _epoch(self, pause: Callable[[], None]) -> Row:
+        epoch = len(self.history)
+        picks = self.train.draw(self.seed, epoch, self.training["batch"])[: self.batches]
+        if self.descent is None:
+            assert isinstance(self.model, ReadoutModel)
+            try:
+                with torch.no_grad():
+                    loss = self.model.train().fit((self.train.batch(*p) for p in picks), epoch)
+            except torch.linalg.LinAlgError:  # singular normal equations
+                loss = math.nan
+            return {"train_loss": loss, "updates": 1, "gradient_norm": None, "gradient_peak": None}
+        share = self.training["closed_loop"]
+        for pick in picks[self.position["batch"] :]:
+            index = self._done()
+            closed = math.floor((index + 1) * share) > math.floor(index * share)
+            self.descent.learn(self.train.batch(*pick), index, self.total, closed)
+            self.position["batch"] += 1
+            pause()
+        updates, loss, norm, peak = self.descent.totals.tolist()
+        self.descent.totals.zero_()
+        means = {"train_loss": loss / updates, "updates": int(updates)}
+        return {**means, "gradient_norm": norm / updates, "gradient_peak": peak}
+
+    def _conclude(self, row: Row) -> None:
+        """Validate, and keep the weights if they are the best so far."""
+        scores, _ = next_step(self.model, self.validation)
+        self.history.append({"epoch": len(self.history) + 1, **row, **scores})
+        self.position["batch"] = 0
+        best = self.position["best_epoch"]
+        if not self._diverged() and (not best or scores["iou"] > self.history[best - 1]["iou"]):
+            self.position["best_epoch"] = len(self.history)
+            for name, tensor in self.model.state_dict().items():
+                self.best[name].copy_(tensor)

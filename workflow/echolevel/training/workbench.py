@@ -1,0 +1,68 @@
+"""What the train and trials stages share: the device, the data, and one fit."""
+
+import copy
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from echolevel.data.batches import Sequences
+from echolevel.device import device_name, prepare_device
+from echolevel.task import Task
+from echolevel.training.build import build_model
+from echolevel.training.check import check_model
+from echolevel.training.loop import Row, Training
+
+
+def at_point(settings: Row, point: Row) -> Row:
+    """A job's settings with a search point's values: model options, or ``training.*`` keys."""
+    changed = copy.deepcopy(settings)
+    for key, value in point.items():
+        section = changed["training"] if key.startswith("training.") else changed["model"]["options"]
+        section[key.removeprefix("training.")] = value
+    return changed
+
+
+@contextmanager
+def _events(folder: Path) -> Iterator[Callable[[Row], None] | None]:
+    """Write each epoch to TensorBoard, if that extra is installed."""
+    if find_spec("tensorboard") is None:
+        yield None
+        return
+    from tensorboard.summary import Writer
+
+    writer = Writer(str(folder))
+
+    def watch(row: Row) -> None:
+        for name, value in row.items():
+            if isinstance(value, float):
+                writer.add_scalar(name, value, row["epoch"])
+        writer.flush()
+
+    try:
+        yield watch
+    finally:
+        writer.close()
+
+
+class Workbench:
+    def __init__(self, task: Task, variants: int | None = None) -> None:
+        self.task = task
+        self.device = prepare_device(task.site["device"], task.threads)
+        task.device = device_name(self.device)
+        self.train = Sequences.load(task.inputs, "train", self.device, variants=variants)
+        self.validation = Sequences.load(task.inputs, "validation", self.device)
+
+    def fit(self, settings: Row, name: str) -> tuple[Training, dict[str, Any]]:
+        task, size = self.task, self.train.size
+        source = task.site.get("source")
+        model = build_model(settings["model"], size, settings["seed"], source)
+        if source is not None:
+            check_model(model, size, settings["model"]["file"])
+        training = Training(
+            model.to(self.device), self.train, self.validation, settings["training"], settings["seed"]
+        )
+        path = task.scratch / f"{name}.safetensors"
+        with _events(task.root / "logs" / "tensorboard" / task.site["name"] / name) as watch:
+            return training, training.run(path, task.site["checkpoint_seconds"], watch)

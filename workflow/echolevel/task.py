@@ -22,8 +22,12 @@ class Task:
     root: Path = Path()
     #: A folder for checkpoints that is only ever seen by jobs with the same data, settings and code.
     scratch: Path = Path()
+    #: A folder for TensorBoard's events.
+    events: Path = Path("/tmp/echolevel-events")
     #: Filled in by a stage that computes on something other than the CPU.
     device: str = "cpu"
+    #: Filled in by a table: for each row and column, the inputs that the cell was computed from.
+    cells: dict[str, dict[str, list[int]]] = field(default_factory=dict)
 
     def inputs_under(self, prefix: str) -> dict[str, Path]:
         """The inputs named ``prefix/...``, by the rest of their names."""

@@ -64,9 +64,16 @@ class Sequences:
         for first in range(0, len(self), batch):
             yield self.batch(slice(first, first + batch))
 
-    def draw(self, seed: int, epoch: int, batch: int) -> list[tuple[Tensor, Tensor]]:
-        """An epoch's batches as (rows, variants): every image once, in one of its variants."""
+    def draw(self, seed: int, epoch: int, batch: int, count: int) -> list[tuple[Tensor, Tensor]]:
+        """An epoch's ``count`` batches as (rows, variants).
+
+        A pass takes every image once, in one of its variants; passes repeat until there are enough.
+        """
         random = np.random.default_rng([seed, epoch])
-        picks = [random.permutation(len(self)), random.integers(self.images.shape[1], size=len(self))]
-        rows, variants = torch.from_numpy(np.stack(picks)).to(self.images.device)
-        return list(zip(rows.split(batch), variants.split(batch), strict=True))
+        batches: list[tuple[Tensor, Tensor]] = []
+        while len(batches) < count:
+            order = random.permutation(len(self))
+            picks = np.stack([order, random.integers(self.images.shape[1], size=len(self))])
+            rows, variants = torch.from_numpy(picks).to(self.images.device)
+            batches += zip(rows.split(batch), variants.split(batch), strict=True)
+        return batches[:count]

@@ -1,20 +1,21 @@
 """A direct test of the echo state property, and the memory of a reservoir."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor
 
 from echolevel.models.base import Batch, Model
-from echolevel.models.reservoir import Reservoir
-from echolevel.models.wiring import spectral_radius
+
+if TYPE_CHECKING:  # a real import would count as code that every model uses
+    from echolevel.models.reservoir import Reservoir
 
 PASSES = 10  # over the sequence: a slow leak needs more than its 100 steps to forget
 FORGOTTEN = 1e-3
 DELAYS = 50
 
 
-def convergence(reservoir: Reservoir, inputs: Tensor, generator: torch.Generator) -> list[float]:
+def convergence(reservoir: "Reservoir", inputs: Tensor, generator: torch.Generator) -> list[float]:
     """The distance between two random starting states under one input, relative to the first."""
     starts = 2 * torch.rand(2 * len(inputs), len(reservoir.weights), generator=generator) - 1
     state = (starts.to(inputs.device),)
@@ -25,7 +26,7 @@ def convergence(reservoir: Reservoir, inputs: Tensor, generator: torch.Generator
     return (torch.cat(gaps, 1) / gaps[0]).mean(0).tolist()
 
 
-def memory_capacity(reservoir: Reservoir, generator: torch.Generator) -> float:
+def memory_capacity(reservoir: "Reservoir", generator: torch.Generator) -> float:
     """Jaeger's sum, over delays, of the squared correlation of past input and a linear readout.
 
     White noise drives one input. The readouts are scored on sequences that they have not seen.
@@ -46,14 +47,14 @@ def memory_capacity(reservoir: Reservoir, generator: torch.Generator) -> float:
 @torch.no_grad()
 def probe(model: Model, batch: Batch) -> dict[str, Any] | None:
     """Measure a model's dense reservoir, driven by real frames. None if it has none."""
-    reservoir = getattr(model, "recurrent", None)
-    if not isinstance(reservoir, Reservoir):
+    reservoir: Any = getattr(model, "recurrent", None)
+    if not hasattr(reservoir, "measured_radius"):
         return None
     generator = torch.Generator().manual_seed(0)
     inputs = model.eval().get_submodule("encoder")(batch.image, batch.masks[:, :-1])
     gaps = convergence(reservoir, inputs, generator)
     return {
-        "measured_radius": round(spectral_radius(reservoir.weights.cpu().numpy()), 4),
+        "measured_radius": round(reservoir.measured_radius(), 4),
         "memory_capacity": memory_capacity(reservoir, generator),
         "steps_to_forget": next((step for step, gap in enumerate(gaps) if gap < FORGOTTEN), None),
         "distance": [float(f"{gap:.3g}") for gap in gaps],

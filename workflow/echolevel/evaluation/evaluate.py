@@ -5,6 +5,7 @@ import torch
 from echolevel.data.batches import Sequences
 from echolevel.device import device_name, prepare_device
 from echolevel.evaluation.counts import count
+from echolevel.evaluation.echo import probe
 from echolevel.evaluation.scorefile import write_scores
 from echolevel.files import write_json
 from echolevel.task import Task
@@ -19,4 +20,5 @@ def run(task: Task) -> None:
     data = Sequences.load(task.inputs, "test", device)
     arrays, seconds = count(model.to(device), data, settings["decoding"])
     write_scores(task.outputs["scores"], arrays)
+    write_json(task.outputs["echo"], probe(model, data.batch(slice(2))))
     write_json(task.outputs["timing"], {"seconds_per_image": seconds, "threads": task.threads})

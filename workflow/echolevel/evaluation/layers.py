@@ -9,7 +9,6 @@ from torch import nn
 from echolevel.device import prepare_device
 from echolevel.files import write_json
 from echolevel.models.base import Model
-from echolevel.models.recurrent import Cell
 from echolevel.task import Task
 from echolevel.training.build import build_model
 
@@ -35,7 +34,7 @@ def trace(model: Model, size: int) -> list[dict[str, Any]]:
         )
 
     for name, layer in model.named_modules():
-        if isinstance(layer, Cell) or not (list(layer.children()) or name.startswith("recurrent.")):
+        if name == "recurrent" or not (list(layer.children()) or name.startswith("recurrent.")):
             layer.register_forward_hook(partial(note, name))
     with torch.no_grad():
         model.eval()(torch.zeros(1, size, size), torch.zeros(1, 1, size, size), None)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from echolevel.models.base import State
-from echolevel.models.wiring import unit_matrix
+from echolevel.models.wiring import spectral_radius, unit_matrix
 
 
 class Reservoir(nn.Module):
@@ -29,6 +29,9 @@ class Reservoir(nn.Module):
         matrix = unit_matrix(units, sparsity, topology, int(torch.randint(2**62, ())))
         self.register_buffer("weights", torch.from_numpy(matrix) * radius)
         self.register_buffer("input_weights", (2 * torch.rand(units, inputs) - 1) * input_scaling)
+
+    def measured_radius(self) -> float:
+        return spectral_radius(self.weights.cpu().numpy())
 
     def update(self, state: Tensor, drive: Tensor) -> Tensor:
         """Eq 26 as printed, or the usual leaky integrator; ``drive`` is W_in u + W x."""

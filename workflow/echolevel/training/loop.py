@@ -35,8 +35,7 @@ class Training:
         self.best = {name: tensor.clone() for name, tensor in model.state_dict().items()}
         self.position: Row = {"batch": 0, "history": [], "best_epoch": 0, "seconds": 0.0}
         self.history: list[Row] = []
-        whole = math.ceil(count / training["batch"])
-        self.batches = min(training["batches_per_epoch"] or whole, whole)
+        self.batches = training["batches_per_epoch"] or math.ceil(count / training["batch"])
         self.total = self.batches * training["epochs"]
 
     def _tensors(self) -> dict[str, Tensor]:
@@ -89,7 +88,7 @@ class Training:
 
     def _epoch(self, pause: Callable[[], None]) -> Row:
         epoch = len(self.history)
-        picks = self.train.draw(self.seed, epoch, self.training["batch"])[: self.batches]
+        picks = self.train.draw(self.seed, epoch, self.training["batch"], self.batches)
         if self.descent is None:
             assert isinstance(self.model, ReadoutModel)
             try:

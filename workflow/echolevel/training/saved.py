@@ -42,7 +42,10 @@ def load_model(folder: Path, source: str | None = None) -> tuple[Model, dict[str
     settings = read_settings(folder)
     spec = settings["model"]
     if source is None and not spec.get("class", "").startswith("echolevel.models."):
-        raise UserError(f"{folder} does not hold one of echolevel's own models")
+        raise UserError(
+            f"{folder} holds a model of your own, whose code is never run from a results folder. "
+            f"Name its file, {spec.get('file')}, with --code."
+        )
     model = build_model(spec, settings["size"], settings["seed"], source)
     try:
         model.load_state_dict(load_file(folder / "weights.safetensors"))

@@ -6,13 +6,13 @@ import io
 import torch
 
 from echolevel.data.store import Store
-from echolevel.evaluation.echo import probe
 from echolevel.evaluation.evaluator import rollout_iou
 from echolevel.files import read_json, write_json, write_text
 from echolevel.memory import peak_memory_mb
 from echolevel.task import Task
 from echolevel.training.saved import save_model
-from echolevel.training.workbench import Workbench, at_point
+from echolevel.training.points import at_point
+from echolevel.training.workbench import Workbench
 
 
 def run(task: Task) -> None:
@@ -34,7 +34,6 @@ def run(task: Task) -> None:
             "decoding": max(decodings, key=decodings.__getitem__),
             "informed": model.informed,
             "parameters": sum(p.numel() for p in model.parameters() if p.requires_grad),
-            "echo": probe(model, bench.validation.batch(slice(2))),
             "size": bench.train.size,
             "mean": bench.train.mean,
             "std": bench.train.std,

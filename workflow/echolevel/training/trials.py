@@ -6,7 +6,8 @@ from echolevel.evaluation.evaluator import next_step
 from echolevel.files import read_json, remove, write_json
 from echolevel.progress import Progress
 from echolevel.task import Task
-from echolevel.training.workbench import Workbench, at_point
+from echolevel.training.points import at_point
+from echolevel.training.workbench import Workbench
 
 
 def run(task: Task) -> None:

@@ -1,6 +1,5 @@
 """What the train and trials stages share: the device, the data, and one fit."""
 
-import copy
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -13,15 +12,6 @@ from echolevel.task import Task
 from echolevel.training.build import build_model
 from echolevel.training.check import check_model
 from echolevel.training.loop import Row, Training
-
-
-def at_point(settings: Row, point: Row) -> Row:
-    """A job's settings with a search point's values: model options, or ``training.*`` keys."""
-    changed = copy.deepcopy(settings)
-    for key, value in point.items():
-        section = changed["training"] if key.startswith("training.") else changed["model"]["options"]
-        section[key.removeprefix("training.")] = value
-    return changed
 
 
 @contextmanager
@@ -64,5 +54,5 @@ class Workbench:
             model.to(self.device), self.train, self.validation, settings["training"], settings["seed"]
         )
         path = task.scratch / f"{name}.safetensors"
-        with _events(task.root / "logs" / "tensorboard" / task.site["name"] / name) as watch:
+        with _events(task.events / name) as watch:
             return training, training.run(path, task.site["checkpoint_seconds"], watch)

@@ -1,0 +1,155 @@
+# The thesis's settings come first. Each study under `studies` lists what it changes, and
+# `--config KEY=VALUE` wins over both. docs/configuration.md describes every key.
+
+study: thesis # what a bare `snakemake` and the numbered targets build
+publish: laptop # what `snakemake publish` copies
+
+about: at the thesis's scale
+numbered: true
+archives: null # a folder with local copies of the archives
+device: cuda
+checkpoint_seconds: 120
+points_per_job: 4
+
+data_seed: 0
+seeds: [0, 1, 2]
+size: 64
+split: {train: 0.7, validation: 0.1, test: 0.2}
+augment: {variants: 8, flip: 0.5, angles: [60, 90, 180, 270, 360], noise_variance: 0.01}
+solver: {steps: 100, mu: 0.2, dt: 0.5, lambda1: 1, lambda2: 1, start: checkerboard, square: 4}
+
+datasets:
+  wsd: {}
+  bsd: {}
+  cifar10: {images: 2000}
+  cifar100: {images: 2000}
+
+width: 4096
+training:
+  epochs: 500
+  patience: 25
+  batch: 32
+  batches_per_epoch: null
+  bptt: 10
+  optimiser: sgd
+  learning_rate: 0.1
+  momentum: 0.9
+  weight_decay: 0.0001
+  schedule: steps
+  clip: null
+  closed_loop: 0
+  augmented: true
+  share: 1
+  validation_images: null
+decodings: [threshold, sample, "accumulate:0.5"]
+
+models:
+  cesn:
+    search:
+      grid:
+        sparsity: [0.2, 0.4, 0.6, 0.8]
+        leak: [0.0078125, 0.078125, 0.78125, 1]
+        radius: [0.09, 0.9, 1]
+        input_scaling: [0.5, 1]
+  crnn: {}
+  clstm: {}
+  cgru: {}
+  cnn3d: {}
+  esn:
+    options: {input_scaling: 0.05, leak_inside: false}
+    training: {epochs: 1, augmented: false}
+  local_esn:
+    options: {informed: true}
+    training: {epochs: 1, batches_per_epoch: 1, batch: 8, augmented: false}
+  local_esn_data:
+    kind: local_esn
+    options: {informed: false}
+    training: {epochs: 1, batches_per_epoch: 1, batch: 8, augmented: false}
+  convgru:
+    training: {epochs: 2, batches_per_epoch: 2, batch: 2, augmented: false}
+  rls:
+    training: {epochs: 2, batches_per_epoch: 2, batch: 2, augmented: false}
+
+sweep: # Figure 27
+  dataset: wsd
+  model: cesn
+  around: {radius: 0.9, sparsity: 0.8, leak: 0.01}
+  factors:
+    units: [512, 1024, 2048, 4096]
+    sparsity: [0.2, 0.4, 0.6, 0.8, 0.95]
+    leak: [0.01, 0.1, 0.2, 0.4, 0.7, 1]
+    radius: [0.1, 0.5, 0.9, 1, 1.5, 3]
+
+topologies:
+  dataset: wsd
+  model: cesn
+  factors:
+    topology: [random, small_world, scale_free, mixed]
+    levels: [null, 2, 4, 16]
+
+ablations:
+  dataset: bsd
+  model: cgru
+  variants:
+    weight_decay: # as printed
+      training: {optimiser: sgd, learning_rate: 0.1, schedule: steps, clip: null, weight_decay: 0.1}
+    no_memory: {memory: false}
+    tenth_of_images: {training: {share: 0.1}}
+    third_of_images: {training: {share: 0.33}}
+    signed_distance: {options: {mask_input: signed_distance}}
+
+resources: # the nth attempt asks for n times the memory and the minutes
+  prepare_images: {mem_mb: 3000, runtime: 20, threads: 1}
+  solve_sequences: {mem_mb: 3000, runtime: 20, threads: 2}
+  try_points: {mem_mb: 12000, runtime: 120, threads: 2}
+  train_model: {mem_mb: 12000, runtime: 120, threads: 2}
+  evaluate_model: {mem_mb: 8000, runtime: 20, threads: 2}
+  score_baselines: {mem_mb: 3000, runtime: 20, threads: 1}
+  trace_layers: {mem_mb: 4000, runtime: 10, threads: 2}
+
+studies:
+  thesis: {}
+
+  laptop:
+    about: reduced in width, updates, search and seeds
+    device: cpu
+    checkpoint_seconds: 30
+    points_per_job: 8
+    seeds: [0]
+    augment: {variants: 2}
+    width: 256
+    training:
+      epochs: 6
+      patience: null
+      batch: 8
+      batches_per_epoch: 20
+      optimiser: adamw
+      learning_rate: 0.002
+      schedule: cosine
+      clip: 1
+      validation_images: 40
+    resources:
+      solve_sequences: {threads: 1}
+      try_points: {mem_mb: 4000, runtime: 30, threads: 1}
+      train_model: {mem_mb: 4000, runtime: 30, threads: 1}
+      evaluate_model: {mem_mb: 4000, threads: 1}
+      trace_layers: {mem_mb: 2000, threads: 1}
+
+  demo:
+    extends: laptop
+    about: a miniature that shows the workflow, not the thesis's results
+    numbered: false
+    datasets: {wsd: null, bsd: null, cifar10: null, cifar100: null, samples: {images: 57}}
+    width: 64
+    training: {epochs: 3, batch: 4, batches_per_epoch: 4, validation_images: 6}
+    models:
+      cesn:
+        search:
+          grid: {sparsity: [0.8], leak: [0.078125, 0.78125], radius: [0.9], input_scaling: [0.5]}
+          training: {epochs: 1}
+    sweep:
+      dataset: samples
+      factors: {units: [32, 64], sparsity: [0.2, 0.8], leak: [0.01, 0.4, 1], radius: [0.9, 3]}
+      training: {epochs: 1}
+    topologies: {dataset: samples, factors: {levels: [null, 4]}, training: {epochs: 1}}
+    ablations: {dataset: samples, variants: {third_of_images: null}}

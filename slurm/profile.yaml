@@ -1,0 +1,21 @@
+# Where jobs run, never what they compute. docs/cluster.md explains each line.
+executor: slurm
+jobs: 50
+retries: 2
+keep-going: true
+rerun-incomplete: true
+latency-wait: 30
+# Without this, Snakemake waits for ever on a cluster that has no accounting.
+slurm-status-command: squeue
+slurm-init-seconds-before-status-checks: 10
+
+# Your account and partitions go here, and nowhere else. Without them Slurm's defaults apply.
+default-resources:
+  mem_mb: 2000
+  runtime: 30
+  # slurm_account: my-account
+  # slurm_partition: my-partition
+# set-resources:
+#   try_points: {slurm_partition: my-gpu-partition}
+#   train_model: {slurm_partition: my-gpu-partition}
+#   evaluate_model: {slurm_partition: my-gpu-partition}

@@ -1,0 +1,112 @@
+"""The ``echolevel`` command. Each command imports what it needs, so that help is instant."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from echolevel.errors import UserError
+
+app = typer.Typer(
+    help="Trace and audit a study's results, segment images, or start a study of your own.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+@app.command()
+def why(
+    file: Annotated[Path, Argument(help="A table, a figure or any other result.")],
+    row: Annotated[str | None, Option(help="A cell's row, as in the CSV's first column.")] = None,
+    column: Annotated[str | None, Option(help="A cell's column, as in the CSV.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print JSON, for scripts.")] = False,
+) -> None:
+    """Show the jobs that made a result or a cell, back to the archives."""
+    from echolevel.provenance.why import explain, holds, to_text
+
+    answer = explain(file, row, column)
+    print(json.dumps(answer, indent=1) if as_json else to_text(answer))
+    raise typer.Exit(0 if holds(answer) else 1)
+
+
+@app.command()
+def audit(
+    folder: Annotated[Path | None, Argument(help="A study's folder, such as results/demo.")] = None,
+    replay: Annotated[Path | None, Option(help="Make this result again, and compare.")] = None,
+    config: Annotated[
+        list[str] | None, Option(metavar="KEY=VALUE", help="An override that the study was built with.")
+    ] = None,
+) -> None:
+    """Rehash a study's results, and check that their records are whole and current."""
+    from echolevel.config.load import parse_overrides
+
+    overrides: dict[str, Any] = parse_overrides(config or [])
+    if replay is not None:
+        from echolevel.provenance.replay import replay as again
+
+        path = folder / replay if folder and not replay.exists() else replay
+        same = again(path, overrides)
+        print(f"{path} came out {'the same, byte for byte' if same else 'DIFFERENT'}.")
+        raise typer.Exit(0 if same else 1)
+    if folder is None:
+        raise UserError("name a study's folder, or a result with --replay")
+    from echolevel.provenance.audit import audit as check
+
+    found = check(folder, overrides)
+    outcome = f"FAILED, with {len(found.faults)} faults" if found.faults else "passed"
+    summary = f"Audit {outcome}: {found.files} files against {found.records} records."
+    print("\n".join([*found.faults, *found.remarks, summary]))
+    raise typer.Exit(1 if found.faults else 0)
+
+
+@app.command()
+def segment(
+    images: Annotated[list[Path], Argument(help="Image files, or folders of them.")],
+    out: Annotated[Path, Option(help="The folder for the masks.")],
+    model: Annotated[Path | None, Option(help="A trained model's folder. Default: the solver.")] = None,
+    code: Annotated[Path | None, Option(help="The Python file of a model of your own.")] = None,
+    overlay: Annotated[bool, Option("--overlay", help="Also draw the contour on the image.")] = False,
+    animation: Annotated[bool, Option("--animation", help="Also write the evolution as a GIF.")] = False,
+    size: Annotated[
+        int | None,
+        Option(min=0, help="Evolve with this longer side; 0 is the image's own. Default: 0 for the solver, and its training size for a model."),
+    ] = None,
+    steps: Annotated[int | None, Option(min=1, help="Steps. Default: 100, or the model's.")] = None,
+) -> None:
+    """Write a mask for each image, at the image's own size."""
+    from echolevel.segment.batch import segment_all
+    from echolevel.segment.evolvers import choose_evolver
+    from echolevel.segment.places import find_places
+
+    places, faults = find_places(images, out, overlay, animation)
+    failed = segment_all(places, choose_evolver(model, code, size, steps), faults)
+    raise typer.Exit(1 if failed else 0)
+
+
+@app.command()
+def init(folder: Annotated[Path, Argument(help="A new or existing folder.")]) -> None:
+    """Make a folder in which snakemake works. Nothing is overwritten."""
+    from echolevel.scaffold import scaffold
+
+    for line in scaffold(folder):
+        print(line)
+
+
+@app.command(hidden=True)
+def publish(folder: Path) -> None:
+    """The last step of ``snakemake publish``, which first brings the study up to date."""
+    from echolevel.provenance.publish import publish as copy
+
+    print(f"Published {folder} to {copy(folder)}.")
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="echolevel")
+    except (UserError, OSError) as error:
+        sys.exit(f"Error: {error}")

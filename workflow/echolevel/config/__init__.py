@@ -1,0 +1,1 @@
+"""Reading and checking config.yaml. Nothing here imports torch or numba."""

@@ -1,0 +1,99 @@
+"""The built-in models, and the options of each."""
+
+from typing import Annotated, Literal, NamedTuple, Self
+
+from pydantic import Field, model_validator
+
+from echolevel.config.fields import (
+    BelowOne,
+    Count,
+    NonNegative,
+    Positive,
+    Section,
+    SomeShare,
+    Whole,
+)
+
+
+class Encoded(Section):
+    mask_input: Literal["binary", "signed_distance"] = "binary"
+    """How the mask is shown to the network."""
+
+
+class Dense(Encoded):
+    dense: Count
+    """Units of the dense layer. Default: the study's `width`."""
+    dropout: BelowOne = 0.5
+    """Chance of dropping an activation in the convolution blocks."""
+
+
+class Recurrent(Dense):
+    units: Count
+    """Recurrent units. Default: the study's `width`."""
+
+
+class Reservoir(Encoded):
+    units: Annotated[Whole, Field(ge=8)]
+    """Reservoir units. Default: the study's `width`."""
+    leak: SomeShare = 0.78125
+    """The leaking rate."""
+    sparsity: BelowOne = 0.8
+    """Share of the recurrent weights that are zero."""
+    radius: NonNegative = 0.9
+    """The spectral radius."""
+    input_scaling: Positive = 1.0
+    """Input weights are uniform within plus and minus this."""
+    leak_inside: bool = True
+    """Eq 26 as printed, with the leak inside the tanh. `false`: the usual leaky integrator."""
+    topology: Literal["random", "small_world", "scale_free", "mixed"] = "random"
+    """The graph of the recurrent weights."""
+    levels: Annotated[Whole, Field(ge=2)] | None = None
+    """Round each state to this many levels."""
+
+    @model_validator(mode="after")
+    def _can_be_wired(self) -> Self:
+        least = {"scale_free": 0.5, "mixed": 0.25}.get(self.topology, 0)
+        if self.sparsity < least:
+            raise ValueError(f"the topology {self.topology} needs a sparsity of at least {least}")
+        if self.units * (1 - self.sparsity) < 1:
+            raise ValueError(f"sparsity {self.sparsity} leaves {self.units} units without links")
+        return self
+
+
+class CESN(Reservoir, Dense):
+    pass
+
+
+class ESN(Reservoir):
+    readout: Literal["normal", "pinv", "ridge", "online"] = "ridge"
+    """Eq 32, 33, 34 or 39."""
+    ridge: NonNegative = 1.0
+    """Eq 34's constant."""
+    online_rate: Annotated[Positive, Field(lt=2)] = 0.5
+    """Eq 39's rate, relative to the energy of the inputs."""
+    direct_input: bool = True
+    """Whether the readout also sees the encoder's features (Eq 27)."""
+
+
+class Kind(NamedTuple):
+    path: str
+    options: type[Section] | None
+    thesis: bool = False
+    sizes: range | None = None
+
+
+#: Smaller images leave the second convolution nothing; larger ones need gigabytes of output layer.
+_DENSE = range(48, 129)
+
+KINDS = {
+    "cesn": Kind("echolevel.models.cesn.CESN", CESN, True, _DENSE),
+    "crnn": Kind("echolevel.models.crnn.CRNN", Recurrent, True, _DENSE),
+    "clstm": Kind("echolevel.models.clstm.CLSTM", Recurrent, True, _DENSE),
+    "cgru": Kind("echolevel.models.cgru.CGRU", Recurrent, True, _DENSE),
+    "cnn3d": Kind("echolevel.models.cnn3d.CNN3D", Dense, True, _DENSE),
+    "esn": Kind("echolevel.models.esn.ESN", ESN, False, _DENSE),
+    "local_esn": Kind("echolevel.models.local_esn.LocalESN", None),
+    "convgru": Kind("echolevel.models.convgru.ConvGRU", None),
+    "rls": Kind("echolevel.models.rls.RecurrentLevelSet", None),
+}
+BASELINES = ("white_noise", "copy", "all_foreground", "threshold")

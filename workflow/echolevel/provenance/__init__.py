@@ -1,0 +1,1 @@
+"""What each job records, and the tools that read those records."""

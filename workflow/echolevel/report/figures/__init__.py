@@ -1,0 +1,1 @@
+"""One figure to a file. Each has ``draw(evidence)``, which returns a Figure."""

@@ -1,0 +1,19 @@
+"""Figures 16, 19, 22 and 25."""
+
+from matplotlib.figure import Figure
+
+from echolevel.report.evidence import Evidence
+from echolevel.report.panels import by_group, epoch_curves, legend_below, panels
+from echolevel.report.table import MEASURES
+
+
+def draw(evidence: Evidence) -> Figure:
+    groups = by_group(evidence)
+    figure, grid = panels(len(groups), 4, 1.3 + 2.1 * len(groups), sharey="row")
+    for row, (heading, models) in zip(grid, groups.items(), strict=True):
+        for axes, metric in zip(row, ("precision", "recall", "f1", "iou"), strict=True):
+            epoch_curves(axes, evidence, models, metric, 100)
+            axes.set(title=MEASURES[metric], xlabel="Epoch")
+        row[0].set_ylabel(f"{heading} (%)")
+    legend_below(figure)
+    return figure

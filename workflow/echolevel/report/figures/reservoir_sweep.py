@@ -1,0 +1,39 @@
+"""Figure 27."""
+
+import math
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from echolevel.report.colours import line_style
+from echolevel.report.evidence import Evidence
+from echolevel.report.panels import legend_below, panels
+from echolevel.report.reservoirs import iou_of, lines
+from echolevel.report.table import MEASURES
+
+LABELS = {"units": "Reservoir size", "leak": "Leaking rate", "radius": "Spectral radius"}
+OTHERS = {"precision": "^", "recall": "v", "f1": "s"}
+
+
+def draw(evidence: Evidence) -> Figure:
+    factors = lines(evidence)
+    rows = math.ceil(len(factors) / 2)
+    figure, grid = panels(rows, min(2, len(factors)), 1.2 + 2.3 * rows, sharey=True)
+    style = line_style(evidence.settings["sweep"]["model"])
+    for axes, (factor, line) in zip(grid.flat, factors.items(), strict=False):
+        numeric = all(type(value) in (int, float) for value in line)
+        values = sorted(line) if numeric else list(line)
+        x = values if numeric else list(map(str, values))
+        iou, low, high = 100 * np.array([iou_of(line[v]).estimate()[:3] for v in values]).T
+        axes.fill_between(x, low, high, color=style["color"], alpha=0.15, linewidth=0)
+        axes.plot(x, iou, marker="o", label="IoU, with its 95% interval", **style)
+        for metric, marker in OTHERS.items():
+            scores = [100 * line[value][metric] for value in values]
+            axes.plot(x, scores, marker=marker, color="0.5", linewidth=0.7, label=MEASURES[metric])
+        axes.set_xlabel(LABELS.get(factor, factor.capitalize()))
+    for axes in grid.flat[len(factors) :]:
+        axes.set_visible(False)
+    for axes in grid[:, 0]:
+        axes.set_ylabel("Test score (%)")
+    legend_below(figure)
+    return figure

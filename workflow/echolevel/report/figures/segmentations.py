@@ -1,0 +1,12 @@
+"""What each model makes of a new image on its own."""
+
+from matplotlib.figure import Figure
+
+from echolevel.report.evidence import Evidence
+from echolevel.report.examples import last_masks
+from echolevel.report.panels import picture_grid
+
+
+def draw(evidence: Evidence) -> Figure:
+    rows, headings = last_masks(evidence, "rollout")
+    return picture_grid(rows, ["_\n".join(h.rsplit("_", 1)) if len(h) > 10 else h for h in headings])

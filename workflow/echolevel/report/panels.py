@@ -1,0 +1,59 @@
+"""The two kinds of panel that the figures are made of: curves by model, and grids of pictures."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from echolevel.evaluation.metrics import Array
+from echolevel.report.colours import line_style
+from echolevel.report.evidence import Evidence
+from echolevel.report.table import GROUPS
+
+WIDTH = 8.0  # inches
+
+
+def panels(rows: int, columns: int, height: float, **shared: Any) -> tuple[Figure, Any]:
+    figure = Figure(figsize=(WIDTH, height))
+    return figure, figure.subplots(rows, columns, squeeze=False, **shared)
+
+
+def by_group(evidence: Evidence) -> dict[str, list[str]]:
+    """The trained models, under the headings that the tables give them."""
+    groups = {GROUPS[g]: [m for m, own in evidence.models.items() if own == g] for g in ("thesis", "further")}
+    return {heading: models for heading, models in groups.items() if models}
+
+
+def legend_below(figure: Figure) -> None:
+    entries = {line.get_label(): line for axes in figure.axes for line in axes.lines}
+    entries = {label: line for label, line in entries.items() if not str(label).startswith("_")}
+    figure.legend(entries.values(), entries, loc="outside lower center", ncols=6)
+
+
+def epoch_curves(axes: Axes, evidence: Evidence, models: list[str], key: str, scale: float = 1) -> None:
+    """A line for each seed."""
+    for model in models:
+        for history in evidence.histories(evidence.dataset, model):
+            marker = "o" if len(history["epoch"]) < 30 else None
+            axes.plot(history["epoch"], scale * history[key], marker=marker, label=model, **line_style(model))
+    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
+
+
+def picture_grid(rows: Sequence[Sequence[Array]], headings: Sequence[str]) -> Figure:
+    """Grey pictures of 0 to 255, as one sheet: far quicker to draw than an axes for each."""
+    size = len(rows[0][0])
+    gap = max(2, size // 16)
+    framed = [[np.pad(picture, gap, constant_values=190) for picture in row] for row in rows]
+    sheet = np.block(framed)
+    figure, axes = panels(1, 1, 1.05 + min(7, (WIDTH - 0.1) * sheet.shape[0] / sheet.shape[1]))
+    axes = axes[0, 0]
+    axes.imshow(sheet, vmin=0, vmax=255)
+    axes.set_xticks((np.arange(len(headings)) + 0.5) * (size + 2 * gap) - 0.5, headings)
+    small = 9 if len(headings) < 10 else 7
+    axes.tick_params(length=0, labeltop=True, labelbottom=False, labelleft=False, labelsize=small)
+    axes.grid(False)
+    axes.spines[:].set_visible(False)
+    return figure

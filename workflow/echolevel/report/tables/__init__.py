@@ -1,0 +1,1 @@
+"""One table to a file. Each has ``build(evidence)``, which returns a Table."""

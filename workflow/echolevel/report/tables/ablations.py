@@ -1,0 +1,34 @@
+"""One model with one thing changed at a time."""
+
+from typing import Any
+
+from echolevel.report.evidence import Evidence
+from echolevel.report.statistics import Estimate, interval
+from echolevel.report.table import INTERVALS, Column, Table, measures, setting
+
+
+def build(evidence: Evidence) -> Table:
+    plan = evidence.settings["ablations"]
+    variants = {f"{plan['model']}+{name}": v for name, v in plan["variants"].items()}
+
+    def changes(row: str) -> str | None:
+        variant: dict[str, Any] = dict(variants.get(row, {}))
+        flat = variant.pop("options", {}) | variant.pop("training", {}) | variant
+        return ", ".join(f"{key} {value}" for key, value in flat.items()) or None
+
+    def difference(row: str) -> Estimate | None:
+        if row not in variants:
+            return None
+        changed, base = (evidence.measure(evidence.dataset, m, "iou") for m in (row, plan["model"]))
+        return interval(changed.draws() - base.draws())
+
+    columns = [
+        Column("changes", "What differs", changes),
+        *measures(evidence, "iou"),
+        Column("iou_change", "Change in IoU", difference, "estimate"),
+        *measures(evidence, "skill", "rollout_iou"),
+        setting(evidence, "train_images", "Training images"),
+        setting(evidence, "status", "Training"),
+    ]
+    notes = [f"{INTERVALS} The change is paired. A run has collapsed if its loss stays at ln 2."]
+    return Table("model", dict.fromkeys([plan["model"], *variants]), columns, notes)

@@ -1,0 +1,32 @@
+"""Each tested reservoir's forgetting and memory, beside its score."""
+
+from collections.abc import Callable
+from statistics import fmean
+from typing import Any
+
+from echolevel.report.evidence import Evidence
+from echolevel.report.reservoirs import ECHO_NOTE, echo_columns
+from echolevel.report.table import INTERVALS, Column, Table
+
+
+def build(evidence: Evidence) -> Table:
+    def option(key: str) -> Callable[[str], Any]:
+        return lambda row: evidence.across_seeds(*place[row], lambda s: s["model"]["options"][key])
+
+    def probe(row: str) -> dict[str, Any]:
+        probes = [probe for probe in evidence.json("echo", *place[row]) if probe]
+        if not probes:
+            return {}
+        steps = [probe["steps_to_forget"] for probe in probes]
+        means = {k: fmean(p[k] for p in probes) for k in ("measured_radius", "memory_capacity")}
+        return means | {"steps_to_forget": None if None in steps else max(steps)}
+
+    settings = evidence.settings
+    place = {f"{d}/{m}": (d, m) for m in settings["reservoirs"] for d in settings["datasets"]}
+    columns = [
+        Column("leak", "Leak", option("leak")),
+        Column("radius", "Radius", option("radius")),
+        *echo_columns(probe),
+        Column("iou", "IoU", lambda row: evidence.measure(*place[row], "iou").estimate(), "estimate"),
+    ]
+    return Table("reservoir", dict.fromkeys(place), columns, [INTERVALS, ECHO_NOTE])

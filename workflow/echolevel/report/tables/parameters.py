@@ -1,0 +1,46 @@
+"""Tables 2, 4, 6 and 8."""
+
+from collections.abc import Callable
+from typing import Any
+
+from echolevel.report.evidence import Evidence
+from echolevel.report.table import Column, Table, setting
+
+
+def _option(*keys: str) -> Callable[[Any], Any]:
+    return lambda settings: next(
+        (settings["model"]["options"][key] for key in keys if key in settings["model"]["options"]),
+        None,
+    )
+
+
+def _options(settings: dict[str, Any]) -> str:
+    return "; ".join(f"{key}={value}" for key, value in settings["model"]["options"].items())
+
+
+def _budget(settings: dict[str, Any]) -> str:
+    training = settings["training"]
+    batches = training["batches_per_epoch"] or "all"
+    return f"{training['epochs']} x {batches} x {training['batch']}"
+
+
+def build(evidence: Evidence) -> Table:
+    columns = [
+        setting(evidence, "hidden_size", "Hidden size", _option("units", "dense", "channels")),
+        setting(evidence, "leaking_rate", "Leaking rate", _option("leak")),
+        setting(evidence, "sparsity", "Sparsity", _option("sparsity")),
+        setting(evidence, "spectral_radius", "Spectral radius", _option("radius")),
+        setting(evidence, "input_scaling", "Input scaling", _option("input_scaling")),
+        setting(evidence, "search_points", "Points searched", lambda s: s["search"]["points"] or None),
+        setting(evidence, "budget", "Budget", _budget),
+        setting(evidence, "updates", "Updates"),
+        setting(evidence, "best_epoch", "Best epoch"),
+        setting(evidence, "decoding", "Decoding"),
+        setting(evidence, "options", None, _options),
+        Column("group", None, evidence.models.get),
+    ]
+    notes = [
+        "A search's winner, the best epoch and the roll-out's decoding are chosen on the "
+        "validation split. The budget is the most epochs x batches per epoch x sequences per batch."
+    ]
+    return Table("model", dict(evidence.models), columns, notes)

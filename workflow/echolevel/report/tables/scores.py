@@ -1,0 +1,45 @@
+"""Tables 3, 5, 7 and 9."""
+
+from echolevel.report.evidence import Evidence
+from echolevel.report.printed import printed_iou
+from echolevel.report.table import INTERVALS, MEASURES, Column, Table, measures, setting
+
+
+def build(evidence: Evidence) -> Table:
+    dataset, printed = evidence.dataset, printed_iou(evidence.dataset)
+
+    def archive(_: str) -> str | None:
+        origins = {origin["origin"] for origin in evidence.json("origin", dataset)}
+        return "; ".join(sorted(origins)) or None
+
+    def test_images(_: str) -> int:
+        return evidence.json("listing", dataset)[0]["images"]["test"]
+
+    columns = [
+        *measures(evidence, *MEASURES),
+        Column("thesis_printed_iou", "IoU as printed in the thesis", printed.get, "percent"),
+        setting(evidence, "inputs", "Inputs", lambda s: "informed" if s["informed"] else "data-driven"),
+        setting(evidence, "status", "Training"),
+        Column("group", None, evidence.models.get),
+        Column("seeds", None, lambda row: len(evidence.names("settings", dataset, row)) or None),
+        Column("test_images", None, test_images),
+        Column("archive", None, archive),
+    ]
+    notes = [
+        f"{INTERVALS} {test_images('')} test images.",
+        "IoU, precision, recall and F1 score the next mask, given the solver's masks so far. "
+        "Skill is the share of the errors of copy that a model avoids. Roll-out IoU compares the "
+        "last mask, with the model fed its own masks from the start.",
+        "A data-driven model gets only the image and masks. An informed one also gets terms "
+        "computed from its own mask, such as the two regions' means.",
+    ]
+    if "rls" in evidence.models:
+        notes.append("rls is our reading of the Recurrent Level Set, not its authors' network.")
+    if printed:
+        notes.append("The printed IoU rests on another solver's labels, so it is context only.")
+    for origin in evidence.json("origin", dataset):
+        if origin["origin"] == "not official":
+            notes.append(f"{origin['name']} is a local copy that is not the official archive.")
+        elif origin["origin"] != "official":
+            notes.append(f"{origin['name']} cannot be verified ({origin['origin']}).")
+    return Table("model", dict(evidence.models), columns, notes)

@@ -1,0 +1,1 @@
+"""The segment command: masks for any images, from the solver or a trained model."""

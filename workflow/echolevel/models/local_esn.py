@@ -2,127 +2,206 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
+from torch.nn.functional import pad, softplus
 
 from echolevel.models.base import Batch, ReadoutModel, State
-from echolevel.models.logistic import fit_logistic
-from echolevel.models.regions import region_means
+from echolevel.models.logistic import fit_logistic, summarise
+from echolevel.models.pixel_reservoir import PixelReservoir
+from echolevel.models.rollout import Decoder
+
+STILL = -16.0  # the logit of a flip away from the contour
+UNLIKELY = -6.5  # a pixel that the screen puts below this logit is not worth lifting
+FAN_IN = 4  # entries of the view behind each lifted feature
+FIRST_FIT = 4  # images before the first fit; each later one waits for twice as many
+CHUNK = 2048  # rows lifted at a time on a CPU, so that they stay in its cache
 
 
-def _log_spread(count: int, low: float, high: float) -> Tensor:
-    """Return values that cover a range evenly on a log scale, in random order."""
-    return low * (high / low) ** ((torch.randperm(count) + 0.5) / count)
+class Rows(NamedTuple):
+    """Contour pixels sampled for the fit."""
 
-
-def _pad(maps: Tensor) -> Tensor:
-    return functional.pad(maps, (1, 1, 1, 1), mode="replicate")
+    view: Tensor  # (rows, width)
+    flip: Tensor  # (rows,), 1.0 where the pixel differs from the solver's next mask
+    weight: Tensor  # (rows,)
 
 
 class LocalESN(ReadoutModel):
-    """Predicts whether each pixel flips, from a small echo state network that sits on it."""
+    """Predicts whether each contour pixel flips, from the echo state network that sits on it.
+
+    Args:
+        size: Unused: the same weights serve images of any shape.
+        informed: Whether the inputs include the contrast between the two regions' means.
+        units: Reservoir units at each pixel.
+        features: Random rectified features between the reservoir and the readout.
+        min_leak: The slowest unit's leaking rate; the fastest has 1.
+        coupling: The share of a unit's difference from each neighbour that it trades in a step.
+            Above 0.25 the trade is unstable.
+        phases: Stretches of the evolution that each have their own row of readout weights.
+        phase_steps: Steps in a phase. The last phase has no end.
+        closed_loop: The weight of a pixel from the model's own roll-outs, where one from the
+            solver's masks has 1. With 0, the fit makes no roll-outs.
+        ridge: The penalty on the readout's squared weights.
+        rows: Sampled pixels held at a time, which bounds the fit's memory.
+    """
 
     def __init__(
         self,
         size: int,
         *,
-        informed: bool,
-        units: int = 32,
-        features: int = 128,
-        spectral_radius: float = 0.3,
-        input_scale: float = 0.4,
-        min_leak: float = 0.03,
-        coupling: float = 1.0,
-        ridge: float = 10.0,
-        rows: int = 300_000,
+        informed: bool = True,
+        units: int = 48,
+        features: int = 256,
+        min_leak: float = 0.01,
+        coupling: float = 0.22,
+        phases: int = 5,
+        phase_steps: int = 18,
+        closed_loop: float = 0.1,
+        ridge: float = 1.0,
+        rows: int = 600_000,
     ) -> None:
         super().__init__()
-        self.informed = informed
-        self.units, self.ridge, self.rows = units, ridge, rows
-        inputs, direct = (6, 7) if informed else (6, 4)
-        width = units + direct
-        wiring = torch.arange(units) % inputs == torch.arange(inputs)[:, None]
-        self.input_weights = nn.Buffer(input_scale * wiring * torch.randn(units).sign())
-        mixing = torch.randn(units, units) * (torch.rand(units, units) < 0.2)
-        radius = torch.linalg.eigvals(mixing).abs().max().clamp(min=1e-6)
-        self.mixing = nn.Buffer(mixing * spectral_radius / radius)
-        self.leak = nn.Buffer(_log_spread(units, min_leak, 1))
-        share = coupling * _log_spread(units, 0.05, 1)
-        line = torch.stack([share / 4, 1 - share / 2, share / 4], 1)
-        self.kernel = nn.Buffer(line[:, None, :, None] * line[:, None, None, :])
-        self.lift = nn.Buffer(torch.randn(width, features) / math.sqrt(width))
-        self.lift_bias = nn.Buffer(0.3 * torch.randn(features))
+        counts = dict(units=units, features=features, phases=phases, phase_steps=phase_steps)
+        checks = [(name, n, n >= 1, "1 or more") for name, n in (counts | {"rows": rows}).items()]
+        for name, value, valid, wanted in [
+            *checks,
+            ("min_leak", min_leak, 0 < min_leak <= 1, "above 0 and at most 1"),
+            ("coupling", coupling, 0 <= coupling <= 0.25, "from 0 to 0.25"),
+            ("closed_loop", closed_loop, 0 <= closed_loop < math.inf, "0 or more"),
+            ("ridge", ridge, 0 < ridge < math.inf, "above 0"),
+        ]:
+            if not valid:
+                raise ValueError(f"{name} must be {wanted}, not {value}")
+        self.informed, self.phases, self.phase_steps = informed, phases, phase_steps
+        self.closed_loop, self.ridge, self.rows = closed_loop, ridge, rows
+        self.reservoir = PixelReservoir(informed, units, min_leak, coupling)
+        width = self.reservoir.width
+        lift = torch.randn(width, features) * (torch.rand(width, features).argsort(0) < FAN_IN)
+        self.lift = nn.Buffer(lift / lift.norm(dim=0))
+        self.lift_bias = nn.Buffer(0.5 * torch.randn(features))
+        self.seed = nn.Buffer(torch.randint(2**31, ()))
         self.centre = nn.Buffer(torch.zeros(width))
         self.spread = nn.Buffer(torch.ones(width))
-        count = width + features + 1
-        self.precision = nn.Buffer(torch.zeros(count, count, dtype=torch.float64))
-        self.readout = nn.Parameter(torch.zeros(count))
-        self.readout.data[-1] = -5
+        # Columns: a constant, the view, the lifted features. The screen has the first two only.
+        self.screen = nn.Parameter(pad(torch.full((phases, 1), -4.0), (0, width)))
+        self.readout = nn.Parameter(pad(self.screen.data, (0, features)))
+        # What is left of the rows that are no longer held: a quadratic that stands in for them.
+        self.screen_prior, self.readout_prior = (
+            nn.Buffer(torch.zeros(*w.shape, w.shape[1] + 1, dtype=torch.float64))
+            for w in (self.screen, self.readout)
+        )
 
-    def _step(self, image: Tensor, mask: Tensor, state: State | None) -> tuple[Tensor, State]:
-        sign = 2 * mask - 1
-        if state is None:
-            state = (mask.new_zeros(*mask.shape, self.units), sign, mask.new_ones(len(mask), 1, 1))
-        x, before, clock = state
-        p = _pad(sign)
-        sides = (p[:, 1:-1, 2:] + p[:, 1:-1, :-2] + p[:, 2:, 1:-1] + p[:, :-2, 1:-1]) / 4
-        corners = (p[:, 2:, 2:] + p[:, 2:, :-2] + p[:, :-2, 2:] + p[:, :-2, :-2]) / 4
-        edge = (sides * sign < 1).float()
-        drive = [sign, sides - sign, sign - before]
-        direct = [edge, sides * sign, corners * sign, clock.expand_as(sign)]
-        if self.informed:
-            inside, outside = (mean[:, 0] for mean in region_means(image, mask[:, None]))
-            gap, side = inside - outside, image - (inside + outside) / 2
-            contrast = gap * side
-            drive += [contrast, side * (200 * gap).tanh(), contrast * edge]
-            direct += [
-                (contrast * sign).clamp(-3, 3),
-                gap.abs().expand_as(sign),
-                (gap.abs() + 1e-3).log().expand_as(sign),
-            ]
-        else:
-            drive += [image, image * sign, image * edge]
-        drawn = torch.stack(drive, -1) @ self.input_weights + x @ self.mixing
-        x = torch.lerp(x, drawn.clamp_(-1, 1), self.leak)
-        x = torch.conv2d(_pad(x.permute(0, 3, 1, 2)), self.kernel, groups=self.units)
-        x = x.permute(0, 2, 3, 1)
-        view = torch.cat([x * sign[..., None], torch.stack(direct, -1)], -1)
-        return view, (x, sign, clock * math.exp(-1 / 30))
-
-    def _features(self, view: Tensor) -> Tensor:
-        view = (view - self.centre) / self.spread
-        lifted = (view @ self.lift + self.lift_bias).relu_()
-        return torch.cat([view, lifted, torch.ones_like(view[..., :1])], -1)
-
+    @torch.no_grad()
     def forward(self, image: Tensor, masks: Tensor, state: State | None) -> tuple[Tensor, State]:
         logits = []
-        for mask in masks.unbind(1):
-            view, state = self._step(image, mask, state)
-            logits.append(self._features(view) @ self.readout * (1 - 2 * mask))
+        # A slow unit moves by less in a step than half precision can hold.
+        with torch.autocast(image.device.type, enabled=False):
+            for mask in masks.float().unbind(1):
+                pixels, view, state = self.reservoir(image.float(), mask, state)
+                flip = self._flip_logits(view, self._phase(state))
+                logits.append(_mask_logits(mask, pixels, flip))
         assert state is not None
         return torch.stack(logits, 1), state
 
-    def _examples(self, batch: Batch) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
-        for image, masks in zip(batch.image.split(2), batch.masks.split(2), strict=True):
-            state = None
-            for t in range(masks.shape[1] - 1):
-                view, state = self._step(image, masks[:, t], state)
-                flip = masks[:, t] != masks[:, t + 1]
-                chance = torch.where(flip, 0.25, 0.002 + 0.02 * view[..., self.units])
-                keep = torch.rand(chance.shape).to(chance.device) < chance
-                yield view[keep], flip[keep].float(), 1 / chance[keep]
+    def _phase(self, state: State) -> int:
+        return min((int(state[2][0]) - 1) // self.phase_steps, self.phases - 1)
 
+    def _lifted(self, view: Tensor) -> Tensor:
+        """Return the random features of standardised views."""
+        return torch.addmm(self.lift_bias, view, self.lift).relu_()
+
+    def _flip_logits(self, view: Tensor, phase: int) -> Tensor:
+        screen, readout, linear = self.screen[phase], self.readout[phase], 1 + view.shape[1]
+        slope = screen[1:] / self.spread
+        logits = view @ slope + (screen[0] - self.centre @ slope)
+        likely = (logits > UNLIKELY).nonzero()[:, 0]
+        for rows in [likely] if view.is_cuda else likely.split(CHUNK):
+            z = view.index_select(0, rows).sub_(self.centre).div_(self.spread)
+            logits[rows] = readout[0] + z @ readout[1:linear] + self._lifted(z) @ readout[linear:]
+        return logits
+
+    @torch.no_grad()
     def fit(self, batches: Iterable[Batch], epoch: int) -> float:
-        parts = [part for batch in batches for part in self._examples(batch)]
-        view, flip, weight = (torch.cat(column) for column in zip(*parts, strict=True))
-        if epoch == 0:
-            self.centre.copy_(view.mean(0))
-            self.spread.copy_(view.std(0) + 0.01)
-        readout, hessian, loss = fit_logistic(
-            self._features(view), flip, weight, self.readout.data, self.precision, self.ridge
-        )
-        self.readout.data.copy_(readout)
-        self.precision += hessian
-        return loss / float(weight.sum())
+        """Alternate between sampling pixels with the current readout and fitting it to them.
+
+        Returns the loss per pixel on the solver's masks, each scored before it was fitted.
+        """
+        random = torch.Generator().manual_seed(int(self.seed) + epoch)
+        held: list[list[Rows]] = [[] for _ in range(self.phases)]
+        blank, images, due, count, loss, pixels = epoch == 0, 0, FIRST_FIT, 0, 0.0, 0
+        for batch in _pieces(batches):
+            with torch.autocast(batch.image.device.type, enabled=False):
+                for closed in [False, True] if self.closed_loop and not blank else [False]:
+                    for phase, rows, error in self._sample(batch, closed, random):
+                        held[phase].append(rows)
+                        count += len(rows.flip)
+                        loss += 0 if closed else error
+                images, pixels = images + len(batch.image), pixels + batch.masks[:, 1:].numel()
+                full = count >= self.rows
+                if full or images >= due:
+                    self._refit(held, blank, release=full)
+                    blank, count, due = False, 0 if full else count, max(due, 2 * images)
+        with torch.autocast(self.lift.device.type, enabled=False):
+            self._refit(held, blank, release=True)
+        return loss / max(pixels, 1)
+
+    def _sample(
+        self, batch: Batch, closed: bool, random: torch.Generator
+    ) -> Iterator[tuple[int, Rows, float]]:
+        """Yield each step's phase, rows and loss, along the solver's masks or the model's own."""
+        decode = Decoder("sample", int(torch.randint(2**31, (), generator=random)))
+        mask, state = batch.masks[:, 0], None
+        for target in batch.masks[:, 1:].unbind(1):
+            pixels, view, state = self.reservoir(batch.image, mask, state)
+            phase = self._phase(state)
+            logits = self._flip_logits(view, phase)
+            flip = (mask != target).flatten()[pixels].float()
+            # Pixels that the readout gets wrong say the most. The weights undo the preference.
+            chance = (0.004 + 0.6 * (flip - logits.sigmoid()).abs()) * (0.4 if closed else 1)
+            draw = torch.rand(len(chance), generator=random).to(chance.device)
+            kept = (draw < chance).nonzero()[:, 0]
+            rows = Rows(view[kept], flip[kept], (self.closed_loop if closed else 1) / chance[kept])
+            yield phase, rows, float(softplus(logits * (1 - 2 * flip)).sum())
+            mask = decode(_mask_logits(mask, pixels, logits), mask) if closed else target
+
+    def _refit(self, held: list[list[Rows]], blank: bool, release: bool) -> None:
+        """Fit every phase to the rows held; with ``release``, keep only their summary."""
+        views = [rows.view for parts in held for rows in parts]
+        if blank and sum(map(len, views)) > 1:
+            spread, centre = torch.std_mean(torch.cat(views), 0)
+            self.centre.copy_(centre)
+            self.spread.copy_(spread + 0.01)
+        for phase, parts in enumerate(held):
+            if not parts:
+                continue
+            parts[:] = [Rows(*(torch.cat(column) for column in zip(*parts, strict=True)))]
+            view, flip, weight = parts[0]
+            linear = 1 + view.shape[1]
+            design = view.new_ones(len(view), self.readout.shape[1])
+            for out, chunk in zip(design.split(CHUNK), view.split(CHUNK), strict=True):
+                z = (chunk - self.centre) / self.spread
+                out[:, 1:linear], out[:, linear:] = z, self._lifted(z)
+            for columns, w, prior in (
+                (design[:, :linear], self.screen[phase], self.screen_prior[phase]),
+                (design, self.readout[phase], self.readout_prior[phase]),
+            ):
+                best, hessian = fit_logistic(columns, flip, weight, w, prior, self.ridge)
+                w.copy_(best)
+                if release:
+                    prior += summarise(hessian, best)
+            if release:
+                parts.clear()
+
+
+def _mask_logits(mask: Tensor, pixels: Tensor, flip: Tensor) -> Tensor:
+    """Turn the contour pixels' logits of flipping into every pixel's logit of being foreground."""
+    logits = flip.new_full((mask.numel(),), STILL).index_copy_(0, pixels, flip)
+    return logits.view(mask.shape) * (1 - 2 * mask)
+
+
+def _pieces(batches: Iterable[Batch]) -> Iterator[Batch]:
+    for image, masks in batches:
+        count = 16 if image.is_cuda else FIRST_FIT
+        yield from map(Batch, image.split(count), masks.split(count))

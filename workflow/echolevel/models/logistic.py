@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
-_CHUNK = 8192  # rows per product: single precision within a chunk, double precision across them
+_CHUNK = 2048  # rows per product: single precision within a chunk, double precision across them
 
 
 def fit_logistic(
@@ -14,42 +14,41 @@ def fit_logistic(
     start: Tensor,
     prior: Tensor,
     ridge: float,
+    tolerance: float = 2e-3,
     steps: int = 25,
-) -> tuple[Tensor, Tensor, float]:
-    """Return the coefficients, the rows' Hessian there, and the rows' summed loss.
+) -> tuple[Tensor, Tensor]:
+    """Return the coefficients w, searched for from ``start``, and the rows' Hessian near them.
 
     Minimises the weighted cross-entropy of ``features @ w`` against ``labels`` (0.0 or 1.0), plus
-    ``ridge * |w|^2 / 2``, plus ``(w - start)' prior (w - start) / 2``. With the Hessian of earlier
-    rows as ``prior``, the last term stands in for those rows, which then need not be kept.
+    ``ridge * |w|^2 / 2``, plus ``w' A w / 2 - b' w``, where ``prior`` is [A | b]: zeros, or a sum
+    of summaries of earlier rows. Stops after a step that promised less than ``tolerance`` times
+    the rows' loss.
     """
-    start, prior = start.double(), prior.double()
-    identity = torch.eye(len(start), dtype=start.dtype, device=start.device)
+    w, prior = start.double(), prior.double()
+    pull = prior[:, -1]
+    stiffness = prior[:, :-1] + ridge * torch.eye(len(w), dtype=w.dtype, device=w.device)
 
     def evaluate(w: Tensor) -> tuple[Tensor, float, float]:
         logits = features @ w.float()
         loss = (weights * softplus(logits * (1 - 2 * labels))).sum(dtype=torch.float64)
-        penalty = (ridge * w @ w + (w - start) @ prior @ (w - start)) / 2
-        return logits, float(loss), float(loss + penalty)
+        return logits, float(loss), float(loss + w @ (stiffness @ w / 2 - pull))
 
-    w = start
     logits, loss, objective = evaluate(w)
-    hessian = torch.zeros_like(prior)
+    hessian = torch.zeros_like(stiffness)
     for _ in range(steps):
-        chance = logits.sigmoid()
+        # The limits keep subnormal numbers, which are slow, out of the products.
+        chance = logits.clamp(-25, 25).sigmoid()
         error = weights * (chance - labels)
-        # The floor keeps subnormal numbers, which are slow, out of the products.
-        root = (weights * chance * (1 - chance)).sqrt().clamp(min=1e-6)
-        gradient = ridge * w + prior @ (w - start)
-        hessian = torch.zeros_like(prior)
+        root = (weights * chance * (1 - chance)).sqrt()
+        gradient = stiffness @ w - pull
+        hessian = torch.zeros_like(stiffness)
         for rows, e, r in zip(*(x.split(_CHUNK) for x in (features, error, root)), strict=True):
             scaled = rows * r[:, None]
             gradient += e @ rows
             hessian += scaled.T @ scaled
         # Rounding can leave the Hessian of nearly collinear features slightly indefinite.
-        damping = ridge * identity + 1e-6 * hessian.diagonal().diag()
-        step = torch.linalg.solve(hessian + prior + damping, gradient)
-        if gradient @ step < 1e-4 * objective:
-            break
+        hessian += 1e-6 * hessian.diagonal().diag()
+        step = torch.linalg.solve(hessian + stiffness, gradient)
         for halvings in range(20):
             trial = w - step / 2**halvings
             result = evaluate(trial)
@@ -58,4 +57,11 @@ def fit_logistic(
                 break
         else:
             break
-    return w, hessian, loss
+        if gradient @ step < tolerance * (loss + 1):
+            break
+    return w, hessian
+
+
+def summarise(hessian: Tensor, w: Tensor) -> Tensor:
+    """Return a ``prior`` that stands in for fitted rows: a bowl of their curvature around w."""
+    return torch.column_stack([hessian, hessian @ w])

@@ -1,0 +1,106 @@
+"""The fixed half of the local echo state network: leaky units at every pixel, and their inputs."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import pad
+
+from echolevel.models.base import State
+from echolevel.models.regions import region_means
+
+INPUTS = 6
+GOLDEN = (math.sqrt(5) - 1) / 2
+CLOCK_STEPS = 30  # the time constant of the clock that the readout sees
+
+
+def _log_range(low: float, high: float, position: Tensor) -> Tensor:
+    return low * (high / low) ** position
+
+
+def _standardise(image: Tensor) -> Tensor:
+    """Give each image a mean of 0 and a range of 4: the evolution ignores its exposure."""
+    pixels = (-2, -1)
+    span = image.amax(pixels, keepdim=True) - image.amin(pixels, keepdim=True)
+    return (image - image.mean(pixels, keepdim=True)) * (4 / span.clamp(min=1e-3))
+
+
+def _neighbours(sign: Tensor) -> tuple[Tensor, Tensor]:
+    """Return the mean of each pixel's four side neighbours, and of its four corner neighbours."""
+    p = pad(sign, (1, 1, 1, 1), mode="replicate")
+    across = p[:, :, 2:] + p[:, :, :-2]
+    sides = across[:, 1:-1] + p[:, 2:, 1:-1] + p[:, :-2, 1:-1]
+    return sides / 4, (across[:, 2:] + across[:, :-2]) / 4
+
+
+class PixelReservoir(nn.Module):
+    """The same ``units`` random units at every pixel. ``LocalESN`` describes the options."""
+
+    def __init__(self, informed: bool, units: int, min_leak: float, coupling: float) -> None:
+        super().__init__()
+        self.informed, self.coupling = informed, coupling
+        self.width = units + (11 if informed else 10)
+        # Each input has a few units only. Independent draws would leave gaps among their time
+        # scales and gains, so both are spread evenly from a random offset.
+        source, rank = torch.arange(units) % INPUTS, torch.arange(units) // INPUTS
+        offset = torch.rand(2, INPUTS)[:, source]
+        leak = _log_range(1, min_leak, (rank + offset[0]) / source.bincount()[source])
+        gain = _log_range(0.8, 27, (rank * GOLDEN + offset[1]) % 1)
+        self.leak = nn.Buffer(leak)
+        self.input_weights = nn.Buffer(gain * (source == torch.arange(INPUTS)[:, None]))
+        self.start = nn.Buffer(0.75 * gain * torch.rand(units))
+
+    def forward(
+        self, image: Tensor, mask: Tensor, state: State | None
+    ) -> tuple[Tensor, Tensor, State]:
+        """Take in one mask. Return its contour pixels' flat indices, their views, and the state.
+
+        A view is what the readout sees of one pixel: ``width`` numbers. The state is the units
+        (batch, height, width, units), the mask's signs, and the number of masks seen (batch,).
+        """
+        image, sign = _standardise(image), 2 * mask - 1
+        if state is None:
+            state = (sign[..., None] * self.start, sign, sign.new_zeros(len(sign)))
+        x, before, steps = state
+        sides, corners = (mean * sign for mean in _neighbours(sign))
+        contour = sides < 1
+        frame = torch.ones_like(sign)
+        frame[:, 1:-1, 1:-1] = 0
+        change = sign - before
+        direct = [corners, frame, (-steps / CLOCK_STEPS).exp()[:, None, None]]
+        if self.informed:
+            inside, outside = (mean[:, 0] for mean in region_means(image, mask[:, None]))
+            gap, level = inside - outside, image - (inside + outside) / 2
+            # The gap starts near 0.01, yet its sign decides which region ends as foreground.
+            contrast, lean = gap * level, level * (200 * gap).tanh()
+            inputs = [contrast, lean, sign, contrast, change, contrast * contour]
+            direct += [contrast * sign, lean * sign, gap.abs(), (gap.abs() + 1e-3).log()]
+        else:
+            inputs = [image, image * sign, sign, image * change, change, image * contour]
+            direct += [image * sign, image, sign]
+        x = self._advance(x, torch.stack(inputs, 1))
+
+        pixels = contour.flatten().nonzero()[:, 0]
+        seen = torch.stack(torch.broadcast_tensors(sign, sides, *direct)).flatten(1)
+        seen = seen.index_select(1, pixels).T
+        # Times the pixel's sign, a unit says "stay" or "flip" in the same way on both sides.
+        units = x.flatten(0, 2).index_select(0, pixels).mul_(seen[:, :1])
+        agreeing = [(seen[:, 1:2] > cut).to(x.dtype) for cut in (-0.75, -0.25, 0.25)]
+        return pixels, torch.cat([units, seen[:, 1:], *agreeing], 1), (x, sign, steps + 1)
+
+    def _advance(self, x: Tensor, inputs: Tensor) -> Tensor:
+        """Leak each unit toward its input, then let it trade with its four neighbours."""
+        new = torch.empty_like(x)
+        keep, weights = 1 - self.leak, self.input_weights * self.leak
+        # One image's units fit in a processor's cache; a GPU wants all the images at once.
+        count = len(x) if x.is_cuda else 1
+        for old, out, u in zip(x.split(count), new.split(count), inputs.split(count), strict=True):
+            torch.mul(old, keep, out=out)
+            out.flatten(0, 2).addmm_(u.transpose(0, 1).flatten(1).T, weights)
+            # The trade saturates, so a unit smooths small differences and keeps large ones.
+            down, across = (out.diff(dim=axis).clamp_(-1, 1) for axis in (1, 2))
+            out[:, :-1].add_(down, alpha=self.coupling)
+            out[:, 1:].sub_(down, alpha=self.coupling)
+            out[:, :, :-1].add_(across, alpha=self.coupling)
+            out[:, :, 1:].sub_(across, alpha=self.coupling)
+        return new

@@ -1,43 +1,48 @@
 """A small recurrent network that keeps its state at full resolution."""
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
+from torch.nn import functional as F
 
 from echolevel.models.base import Model, State
-from echolevel.models.gru_cell import ConvGRUCell, clock
+from echolevel.models.gru_cell import ConvGRUCell, Memory, magnitude, unit_range
+
+POOLED = 2  # channels whose mean over the image is fed back
 
 
 class ConvGRU(Model):
     """A convolutional GRU that gets only the image and the masks.
 
-    ``channels`` is the size of each pixel's state and ``width`` that of the layer before the
-    gates. With ``pooling``, the state's mean over the image is fed back to every pixel: which
-    region ends as foreground depends on the whole image, and no 3x3 window can tell.
+    ``channels`` is the size of each pixel's state and ``width`` that of the layers before the
+    gates. With ``pooling``, the mean over the image of the last two channels scales the image that
+    every pixel sees: which region ends as foreground depends on the whole image, and no 3x3 window
+    can tell. What those channels hold is learnt.
     """
 
+    capturable = True
+
     def __init__(
-        self, size: int, *, channels: int = 8, width: int = 16, pooling: bool = True
+        self, size: int, *, channels: int = 11, width: int = 16, pooling: bool = True
     ) -> None:
         super().__init__()
+        if pooling and channels < POOLED:
+            raise ValueError(f"pooling needs at least {POOLED} channels, not {channels}")
         self.pooling = pooling
-        self.cell = ConvGRUCell(3, 3 + channels * pooling, channels, width)
-        self.head = nn.Linear(width, 1)
-        nn.init.ones_(self.head.bias)
+        pooled = POOLED * pooling
+        self.cell = ConvGRUCell(1 + pooled, pooled, channels, width)
 
     def forward(self, image: Tensor, masks: Tensor, state: State | None) -> tuple[Tensor, State]:
+        image = 4 * unit_range(image)[:, None]
         signs = 2 * masks - 1  # (batch, time, rows, columns)
-        if state is None:
-            hidden = image.new_zeros(*image.shape, self.cell.channels)
-            state = hidden, signs[:, 0], image.new_zeros(len(image))
-        hidden, previous, step = state
+        memory = self.cell.start(signs[:, :1]) if state is None else Memory(*state)
         logits = []
-        for sign in signs.unbind(1):
-            context = clock(step)
+        for sign in signs.split(1, 1):
+            inputs, context = [sign * image], []
             if self.pooling:
-                context = torch.cat([context, 4 * hidden.mean((1, 2))], -1)
-            inputs = torch.stack([image, sign, sign - previous], -1)
-            layer, hidden = self.cell(inputs, context, hidden)
-            # The head gives the odds that a pixel stays, so an untrained network starts as a copy.
-            logits.append(4 * sign * self.head(layer)[..., 0])
-            previous, step = sign, step + 1
-        return torch.stack(logits, 1), (hidden, previous, step)
+                mean = memory.hidden[:, -POOLED:].mean((2, 3), keepdim=True)
+                # Means are tiny under a checkerboard, so their sign and size come apart.
+                inputs.append(image * F.softsign(100 * mean))
+                context.append(magnitude(mean.abs().flatten(1)))
+            logit, memory = self.cell(sign, inputs, context, memory)
+            logits.append(logit)
+        return torch.cat(logits, 1), tuple(memory)

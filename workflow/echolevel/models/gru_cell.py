@@ -1,20 +1,48 @@
 """The convolutional GRU cell that ``convgru`` and ``rls`` share."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+BOUND = 4.0  # of the state, so that a roll-out of any length stays finite
+GAIN = 3.0  # of the logits: flips are rare, so they must reach about 10 in few updates
+CLOCKS = (10, 30, 90)  # the step number enters as decays over these spans, which stay bounded
 
-def clock(step: Tensor) -> Tensor:
-    """Encode the step number, (batch,), as (batch, 3) values that stay bounded for ever."""
-    return torch.stack([2 * torch.exp(-step / span) - 1 for span in (10, 30, 90)], -1)
+
+def unit_range(image: Tensor) -> Tensor:
+    """Centre each image of (batch, rows, columns), and divide it by its own range."""
+    span = image.amax((1, 2), keepdim=True) - image.amin((1, 2), keepdim=True)
+    return (image - image.mean((1, 2), keepdim=True)) / span.clamp(min=1e-3)
+
+
+def magnitude(value: Tensor) -> Tensor:
+    """Map values from 0 to 1 onto about -1.5 to 1.5, by their order of magnitude."""
+    return (value + 1e-4).log() / 3 + 1.5
+
+
+class Memory(NamedTuple):
+    """What the cell carries from one step to the next. Masks are held as -1 and 1."""
+
+    hidden: Tensor  # (batch, channels, rows, columns)
+    previous: Tensor  # (batch, 1, rows, columns), the last mask fed in
+    predicted: Tensor  # (batch, 1, rows, columns), the likeliest next mask
+    unaided: Tensor  # (batch, 1), 1 while every mask fed in has been the predicted one
+    step: Tensor  # (batch, 1)
 
 
 class ConvGRUCell(nn.Module):
-    """A GRU at every pixel, whose gates read a 3x3 neighbourhood through one hidden layer.
+    """A GRU at every pixel, whose gates read a 3x3 neighbourhood through two hidden layers.
 
-    All gates share that one convolution, which is most of the cost. Channels come last because
-    a CPU convolves few channels fastest that way, and a 1x1 convolution is then a plain product.
+    There is no reset gate: the hidden layers can already ignore the state.
+
+    The inputs, the state and the logits all change sign when the two regions swap. The hidden
+    layers see them from the pixel's own side, so each example also teaches its mirror image.
+
+    The cell notices whether a mask has ever differed from its prediction. A mask that corrects it
+    is news, and the next will be close to it. Its own prediction is no news, and may need mending.
+    Without that one bit, training on roll-outs and on the solver's masks pull against each other.
     """
 
     def __init__(self, inputs: int, context: int, channels: int, width: int) -> None:
@@ -22,27 +50,53 @@ class ConvGRUCell(nn.Module):
         if channels < 1 or width < 1:
             raise ValueError(f"channels ({channels}) and width ({width}) must be at least 1")
         self.channels = channels
-        self.neighbours = nn.Conv2d(inputs + channels, width, 3, padding=1, bias=False)
-        self.context = nn.Linear(context, width)
+        self.initial = nn.Parameter(torch.rand(channels) / 2)
+        self.neighbours = nn.Conv2d(2 + inputs + channels, width, 3, padding=1, bias=False)
+        self.context = nn.Linear(len(CLOCKS) + 2 + context, width)
         self.mix = nn.Linear(width, width)
-        self.update = nn.Linear(width, channels)
-        self.reset = nn.Linear(width, channels)
-        self.candidate = nn.Linear(width, channels)
+        self.gates = nn.Linear(width, 2 * channels + 1)  # update, candidate, and odds of staying
+        self.unaided_gates = nn.Parameter(torch.zeros_like(self.gates.weight))
         with torch.no_grad():
             # Memories of 1 to 30 steps from the start: short windows teach long ones slowly.
-            self.update.bias.copy_(torch.linspace(-3.5, 1.0, channels))
+            self.gates.bias[:channels] = torch.linspace(-3.5, 1.0, channels)
+            # An untrained network copies its mask.
+            self.gates.weight[-1] *= 0.1
+            self.gates.bias[-1] = 1.6
 
-    def forward(self, inputs: Tensor, context: Tensor, hidden: Tensor) -> tuple[Tensor, Tensor]:
-        """Return the hidden layer, (batch, rows, columns, width), and the next state.
+    def start(self, sign: Tensor) -> Memory:
+        """Return the memory before the first step, from M_0 as -1 and 1."""
+        zero = sign.new_zeros(len(sign), 1)
+        return Memory(self.initial[:, None, None] * sign, sign, sign, zero + 1, zero)
 
-        ``inputs`` and ``hidden`` are (batch, rows, columns, features). ``context`` is (batch,
-        features) and holds what is the same at every pixel.
+    def forward(
+        self, sign: Tensor, inputs: list[Tensor], context: list[Tensor], memory: Memory
+    ) -> tuple[Tensor, Memory]:
+        """Return the logits of the next mask and the next memory.
+
+        ``sign`` is the mask as -1 and 1. It and the inputs are (batch, features, rows, columns).
+        The context is (batch, features), and must not change when the regions swap.
         """
-        both = torch.cat([inputs, hidden], -1).permute(0, 3, 1, 2)
-        layer = self.neighbours(both).permute(0, 2, 3, 1)  # (batch, rows, columns, width)
-        layer = F.relu(layer + self.context(context)[:, None, None])
-        layer = layer + F.relu(self.mix(layer))
+        hidden, change = memory.hidden, sign - memory.previous
+        unaided = memory.unaided * (sign * memory.predicted).amin((2, 3)).relu()
+        clocks = [2 * torch.exp(-memory.step / span) - 1 for span in CLOCKS]
+        shared = torch.cat(
+            [*clocks, magnitude(change.abs().mean((2, 3))), 4 * unaided, *context], 1
+        )
+
+        # A CPU convolves fastest with the channels last, and slices fastest with them first.
+        # The product with the gates' weights turns them back for nothing.
+        side = sign.flatten(2)  # (batch, 1, pixels)
+        local = torch.cat([sign, change, *inputs, hidden], 1)
+        seen = self.neighbours(local.contiguous(memory_format=torch.channels_last))
+        seen = seen.permute(0, 2, 3, 1).flatten(1, 2)  # (batch, pixels, width)
+        layer = torch.addcmul(self.context(shared)[:, None], seen, side.mT).relu_()
+        layer = layer + self.mix(layer).relu()
+        weight = self.gates.weight + unaided[..., None] * self.unaided_gates
+        gates = torch.baddbmm(self.gates.bias[:, None], weight, layer.mT)
+
         # The state stays in full precision under autocast, or slow memories would round away.
-        update = self.update(layer).to(hidden.dtype).sigmoid()
-        candidate = torch.addcmul(self.candidate(layer), self.reset(layer).sigmoid(), hidden).tanh()
-        return layer, torch.lerp(hidden, candidate, update)
+        update, candidate, stay = gates.to(hidden.dtype).split(self.channels, 1)
+        candidate = F.hardtanh(candidate * side, -BOUND, BOUND)
+        hidden = torch.lerp(hidden.flatten(2), candidate, update.sigmoid()).view_as(hidden)
+        logits = (GAIN * stay * side).view_as(sign)
+        return logits, Memory(hidden, sign, logits.detach().sign(), unaided, memory.step + 1)

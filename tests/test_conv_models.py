@@ -1,0 +1,190 @@
+"""The convolutional GRU, the recurrent level set, and training on a model's own roll-outs."""
+
+import copy
+
+import pytest
+import torch
+from torch import nn
+from torch.nn.functional import binary_cross_entropy_with_logits as bce
+from torch.nn.functional import interpolate
+
+from echolevel.evaluation.evaluator import closed_loop, teacher_forced
+from echolevel.models.base import Batch, Model
+from echolevel.models.convgru import ConvGRU
+from echolevel.models.gru_cell import BOUND, Memory
+from echolevel.models.rls import RecurrentLevelSet, curvature
+from echolevel.solver.evolution import chan_vese
+from echolevel.training.descent import Descent
+
+TRAINING = {
+    "optimiser": "soap",
+    "learning_rate": 0.01,
+    "momentum": 0.9,
+    "weight_decay": 1e-4,
+    "schedule": "cosine",
+    "clip": 0.1,
+    "bptt": 4,
+}
+both = pytest.mark.parametrize("kind", [ConvGRU, RecurrentLevelSet])
+
+
+@pytest.fixture(autouse=True)
+def seeded_on_one_thread():
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    torch.manual_seed(0)
+    yield
+    torch.set_num_threads(threads)
+
+
+def noise(steps=6, shape=(10, 14)):
+    return Batch(torch.randn(2, *shape), torch.rand(2, steps + 1, *shape).round())
+
+
+def solved(count):
+    """Smooth random images, and the stretch of their evolution in which most pixels flip."""
+    images = interpolate(torch.randn(count, 1, 3, 3), 16, mode="bicubic")[:, 0]
+    masks = torch.from_numpy(chan_vese(images.numpy(), 48, threads=1)).float()
+    return Batch(images, masks[:, 24::2])
+
+
+@pytest.mark.parametrize("radius", [5, 10, 20])
+def test_curvature_of_a_circle_is_one_over_its_radius(radius):
+    axis = torch.arange(-30.0, 31)
+    distance = torch.hypot(axis[:, None], axis)
+    bend = curvature(distance[None, None])[0, 0]
+    assert torch.allclose(bend[distance == radius], torch.tensor(1 / radius), rtol=0.03)
+
+
+def test_straight_and_flat_levels_have_no_curvature():
+    ramp = torch.arange(8.0).expand(1, 1, 8, 8)
+    assert curvature(ramp)[..., 1:-1].abs().max() < 1e-6
+    flat = torch.zeros(1, 1, 8, 8, requires_grad=True)
+    curvature(flat).square().sum().backward()
+    assert flat.grad.eq(0).all()
+
+
+@both
+def test_frames_fed_one_by_one_give_the_same_logits(kind):
+    model, (image, masks) = kind(64), noise()
+    state, pieces = None, []
+    for mask in masks.split(1, 1):
+        piece, state = model(image, mask, state)
+        pieces.append(piece)
+    torch.testing.assert_close(torch.cat(pieces, 1), model(image, masks, None)[0])
+
+
+@both
+def test_an_image_does_not_depend_on_its_batch(kind):
+    model, (image, masks) = kind(64), noise()
+    alone, together = model(image[:1], masks[:1], None)[0], model(image, masks, None)[0]
+    torch.testing.assert_close(alone, together[:1], atol=1e-4, rtol=0)
+
+
+@both
+def test_swapping_the_regions_negates_the_logits(kind):
+    model, (image, masks) = kind(64), noise()
+    swapped, logits = model(image, 1 - masks, None)[0], model(image, masks, None)[0]
+    torch.testing.assert_close(swapped, -logits, atol=1e-4, rtol=0)
+
+
+@both
+def test_an_untrained_network_copies_its_mask(kind):
+    batch = noise()
+    assert closed_loop(kind(64), batch, "threshold").eq(batch.masks[:, :1]).all()
+
+
+@both
+@pytest.mark.parametrize("fill", [0.0, 1.0])
+def test_a_blank_image_and_an_empty_region_give_finite_gradients(kind, fill):
+    model = kind(64)
+    model(torch.zeros(1, 8, 8), torch.full((1, 3, 8, 8), fill), None)[0].sum().backward()
+    assert all(p.grad.isfinite().all() for p in model.parameters())
+
+
+@both
+def test_the_state_keeps_full_precision_under_autocast(kind):
+    model, (image, masks) = kind(64), noise()
+    with torch.autocast("cpu", torch.bfloat16):
+        logits, state = model(image, masks, None)
+    assert {part.dtype for part in state} == {torch.float32}
+    torch.testing.assert_close(logits, model(image, masks, None)[0], atol=0.1, rtol=0)
+
+
+def test_the_state_is_bounded_whatever_the_weights():
+    model = ConvGRU(64)
+    for parameter in model.parameters():
+        nn.init.normal_(parameter, std=3)
+    assert Memory(*model(*noise(40), None)[1]).hidden.abs().max() <= BOUND + 1e-5
+
+
+def test_one_corrected_pixel_is_remembered():
+    image, masks = noise()
+    masks = masks[:, :1].repeat(1, 6, 1, 1)  # what an untrained network predicts
+    masks[1, 2:, 0, 0] = 1 - masks[1, 0, 0, 0]
+    assert Memory(*ConvGRU(64)(image, masks, None)[1]).unaided.tolist() == [[1], [0]]
+
+
+@pytest.mark.parametrize(
+    "kind, options",
+    [(ConvGRU, {"channels": 1}), (ConvGRU, {"width": 0}), (RecurrentLevelSet, {"channels": 0})],
+)
+def test_impossible_sizes_are_refused(kind, options):
+    with pytest.raises(ValueError, match="at least"):
+        kind(64, **options)
+
+
+@both
+def test_training_beats_a_copy_on_new_images(kind):
+    train, held_out = solved(100), solved(16)
+    model = kind(16, channels=4, width=16)
+    descent = Descent(model, TRAINING)
+    for index in range(50):
+        descent.learn(Batch(*(x[2 * index : 2 * index + 2] for x in train)), index, 50)
+    logits, truth = teacher_forced(model, held_out), held_out.masks[:, 1:]
+    changed = truth != held_out.masks[:, :-1]
+    assert ((logits > 0) != truth).sum() < 0.9 * changed.sum()
+    assert bce(logits, truth) < 0.75 * bce(
+        changed.float().mean().logit().expand_as(truth), 1.0 * changed
+    )
+
+
+class Inverter(Model):
+    """Predicts the opposite of its mask, and records what it is fed."""
+
+    def __init__(self):
+        super().__init__()
+        self.gain, self.fed = nn.Parameter(torch.tensor(5.0)), []
+
+    def forward(self, image, masks, state):
+        self.fed.append(masks)
+        return self.gain * (1 - 2 * masks), ()
+
+
+def test_a_closed_batch_feeds_the_model_its_own_masks_across_windows():
+    model, batch = Inverter(), noise(10)
+    Descent(model, TRAINING).learn(batch, 0, 1, closed=True)
+    start = batch.masks[:, :1]
+    assert torch.equal(torch.cat(model.fed, 1), torch.cat([start, 1 - start] * 5, 1))
+
+
+@pytest.mark.parametrize("optimiser", ["adamw", "soap"])
+def test_training_resumes_exactly_from_the_optimisers_tensors(optimiser):
+    training, batch = TRAINING | {"optimiser": optimiser}, noise()
+    first = Descent(RecurrentLevelSet(64, channels=2, width=4), training)
+    for index in range(2):
+        first.learn(batch, index, 4, closed=index == 1)
+    second = Descent(copy.deepcopy(first.model), training)
+    for name, tensor in second.optimiser.tensors().items():
+        tensor.copy_(first.optimiser.tensors()[name])
+    for descent in (first, second):
+        for index in range(2, 4):
+            descent.learn(batch, index, 4, closed=index == 3)
+    assert all(map(torch.equal, first.model.parameters(), second.model.parameters()))
+
+
+def test_soap_lets_a_diverged_run_reach_its_report():
+    descent, (image, masks) = Descent(ConvGRU(64), TRAINING), noise()
+    for index in range(2):
+        descent.learn(Batch(image * torch.nan, masks), index, 2)
+    assert descent.totals[1].isnan()

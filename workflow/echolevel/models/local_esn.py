@@ -54,11 +54,11 @@ class LocalESN(ReadoutModel):
         informed: bool = True,
         units: int = 48,
         features: int = 256,
-        min_leak: float = 0.01,
+        min_leak: float = 0.005,
         coupling: float = 0.22,
         phases: int = 5,
         phase_steps: int = 18,
-        closed_loop: float = 0.1,
+        closed_loop: float = 0.25,
         ridge: float = 1.0,
         rows: int = 600_000,
     ) -> None:
@@ -190,7 +190,7 @@ class LocalESN(ReadoutModel):
                 best, hessian = fit_logistic(columns, flip, weight, w, prior, self.ridge)
                 w.copy_(best)
                 if release:
-                    prior += summarise(hessian, best)
+                    prior.copy_(summarise(prior, hessian, best, self.ridge))
             if release:
                 parts.clear()
 

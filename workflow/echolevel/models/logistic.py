@@ -20,9 +20,9 @@ def fit_logistic(
     """Return the coefficients w, searched for from ``start``, and the rows' Hessian near them.
 
     Minimises the weighted cross-entropy of ``features @ w`` against ``labels`` (0.0 or 1.0), plus
-    ``ridge * |w|^2 / 2``, plus ``w' A w / 2 - b' w``, where ``prior`` is [A | b]: zeros, or a sum
-    of summaries of earlier rows. Stops after a step that promised less than ``tolerance`` times
-    the rows' loss.
+    ``ridge * |w|^2 / 2``, plus ``w' A w / 2 - b' w``, where ``prior`` is [A | b]: zeros, or what
+    ``summarise`` made of earlier rows. Stops after a step that promised less than ``tolerance``
+    times the rows' loss.
     """
     w, prior = start.double(), prior.double()
     pull = prior[:, -1]
@@ -62,6 +62,7 @@ def fit_logistic(
     return w, hessian
 
 
-def summarise(hessian: Tensor, w: Tensor) -> Tensor:
-    """Return a ``prior`` that stands in for fitted rows: a bowl of their curvature around w."""
-    return torch.column_stack([hessian, hessian @ w])
+def summarise(prior: Tensor, hessian: Tensor, w: Tensor, ridge: float) -> Tensor:
+    """Return a ``prior`` that also stands in for the rows just fitted, with w as its optimum."""
+    curvature = prior[:, :-1] + hessian
+    return torch.column_stack([curvature, curvature @ w + ridge * w])

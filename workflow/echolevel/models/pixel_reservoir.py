@@ -11,6 +11,7 @@ from echolevel.models.regions import region_means
 
 INPUTS = 6
 GOLDEN = (math.sqrt(5) - 1) / 2
+SQUASH = 3  # the readout sees x / (|x| + SQUASH): flips happen where the units are near zero
 CLOCK_STEPS = 30  # the time constant of the clock that the readout sees
 
 
@@ -44,11 +45,17 @@ class PixelReservoir(nn.Module):
         # scales and gains, so both are spread evenly from a random offset.
         source, rank = torch.arange(units) % INPUTS, torch.arange(units) // INPUTS
         offset = torch.rand(2, INPUTS)[:, source]
-        leak = _log_range(1, min_leak, (rank + offset[0]) / source.bincount()[source])
-        gain = _log_range(0.8, 27, (rank * GOLDEN + offset[1]) % 1)
-        self.leak = nn.Buffer(leak)
-        self.input_weights = nn.Buffer(gain * (source == torch.arange(INPUTS)[:, None]))
-        self.start = nn.Buffer(0.75 * gain * torch.rand(units))
+        slowness = (rank + offset[0]) / source.bincount()[source]
+        strength = (rank * GOLDEN + offset[1]) % 1
+        # Slow units add up evidence from the image; fast ones follow the mask's recent moves.
+        slow = source < INPUTS // 2
+        fast_leak = _log_range(1, min_leak, slowness)
+        fast_gain = _log_range(0.8, 27, strength)
+        slow_leak = _log_range(max(0.1, min_leak), min_leak, slowness)
+        weight = torch.where(slow, _log_range(0.07, 0.5, strength), fast_leak * fast_gain)
+        self.leak = nn.Buffer(torch.where(slow, slow_leak, fast_leak))
+        self.input_weights = nn.Buffer(weight * (source == torch.arange(INPUTS)[:, None]))
+        self.start = nn.Buffer(torch.where(slow, 5, 0.75 * fast_gain) * torch.rand(units))
 
     def forward(
         self, image: Tensor, mask: Tensor, state: State | None
@@ -56,27 +63,31 @@ class PixelReservoir(nn.Module):
         """Take in one mask. Return its contour pixels' flat indices, their views, and the state.
 
         A view is what the readout sees of one pixel: ``width`` numbers. The state is the units
-        (batch, height, width, units), the mask's signs, and the number of masks seen (batch,).
+        (batch, height, width, units), the mask's signs, the number of masks seen, and the sum of
+        the gaps between the regions' means, the last two (batch, 1, 1).
         """
         image, sign = _standardise(image), 2 * mask - 1
         if state is None:
-            state = (sign[..., None] * self.start, sign, sign.new_zeros(len(sign)))
-        x, before, steps = state
+            zero = sign.new_zeros(len(sign), 1, 1)
+            state = (sign[..., None] * self.start, sign, zero, zero)
+        x, before, steps, gaps = state
         sides, corners = (mean * sign for mean in _neighbours(sign))
         contour = sides < 1
         frame = torch.ones_like(sign)
         frame[:, 1:-1, 1:-1] = 0
         change = sign - before
-        direct = [corners, frame, (-steps / CLOCK_STEPS).exp()[:, None, None]]
+        direct = [corners, frame, (-steps / CLOCK_STEPS).exp()]
         if self.informed:
             inside, outside = (mean[:, 0] for mean in region_means(image, mask[:, None]))
             gap, level = inside - outside, image - (inside + outside) / 2
-            # The gap starts near 0.01, yet its sign decides which region ends as foreground.
-            contrast, lean = gap * level, level * (200 * gap).tanh()
-            inputs = [contrast, lean, sign, contrast, change, contrast * contour]
+            # The first gap is tiny, yet its sign decides which region ends as foreground. A few
+            # sampled flips could overturn the present gap, but not the sum of all of them.
+            gaps = gaps + gap
+            contrast, lean = gap * level, level * gaps.sign()
+            inputs = [contrast, contrast, lean, sign, change, contrast * contour]
             direct += [contrast * sign, lean * sign, gap.abs(), (gap.abs() + 1e-3).log()]
         else:
-            inputs = [image, image * sign, sign, image * change, change, image * contour]
+            inputs = [image, image * sign, image * contour, sign, change, image * change]
             direct += [image * sign, image, sign]
         x = self._advance(x, torch.stack(inputs, 1))
 
@@ -85,18 +96,19 @@ class PixelReservoir(nn.Module):
         seen = seen.index_select(1, pixels).T
         # Times the pixel's sign, a unit says "stay" or "flip" in the same way on both sides.
         units = x.flatten(0, 2).index_select(0, pixels).mul_(seen[:, :1])
+        units /= units.abs().add_(SQUASH)
         agreeing = [(seen[:, 1:2] > cut).to(x.dtype) for cut in (-0.75, -0.25, 0.25)]
-        return pixels, torch.cat([units, seen[:, 1:], *agreeing], 1), (x, sign, steps + 1)
+        return pixels, torch.cat([units, seen[:, 1:], *agreeing], 1), (x, sign, steps + 1, gaps)
 
     def _advance(self, x: Tensor, inputs: Tensor) -> Tensor:
         """Leak each unit toward its input, then let it trade with its four neighbours."""
         new = torch.empty_like(x)
-        keep, weights = 1 - self.leak, self.input_weights * self.leak
+        keep = 1 - self.leak
         # One image's units fit in a processor's cache; a GPU wants all the images at once.
         count = len(x) if x.is_cuda else 1
         for old, out, u in zip(x.split(count), new.split(count), inputs.split(count), strict=True):
             torch.mul(old, keep, out=out)
-            out.flatten(0, 2).addmm_(u.transpose(0, 1).flatten(1).T, weights)
+            out.flatten(0, 2).addmm_(u.transpose(0, 1).flatten(1).T, self.input_weights)
             # The trade saturates, so a unit smooths small differences and keeps large ones.
             down, across = (out.diff(dim=axis).clamp_(-1, 1) for axis in (1, 2))
             out[:, :-1].add_(down, alpha=self.coupling)

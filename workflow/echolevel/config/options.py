@@ -25,6 +25,8 @@ class Dense(Encoded):
     """Units of the dense layer. Default: the study's `width`."""
     dropout: BelowOne = 0.5
     """Chance of dropping an activation in the convolution blocks."""
+    mixed_precision: bool = True
+    """Multiply in bfloat16 on a GPU or CPU that has it. `false`: always in float32."""
 
 
 class Recurrent(Dense):

@@ -11,6 +11,7 @@ from torch.nn.functional import conv2d, dropout
 
 from echolevel.models.base import Model, State
 from echolevel.models.layers import Head, even_pixels, mask_channel
+from echolevel.models.precision import products
 
 PAST = 12
 CHANNELS = 32
@@ -72,9 +73,9 @@ class WindowConv(nn.Conv3d):
 class CNN3D(Model):
     capturable = True
 
-    def __init__(self, size: int, *, dense: int, dropout: float, mask_input: str) -> None:
+    def __init__(self, size: int, *, dense: int, dropout: float, mask_input: str, mixed_precision: bool) -> None:
         super().__init__()
-        self.chance, self.mask_input = dropout, mask_input
+        self.chance, self.mask_input, self.mixed_precision = dropout, mask_input, mixed_precision
         self.conv1 = SequenceConv(2, CHANNELS, (3, 7, 7), stride=2, dilation=2)
         self.norm_pool1 = NormPool(CHANNELS)
         self.conv2 = WindowConv(CHANNELS, CHANNELS, (3, 7, 7), stride=2, dilation=2)
@@ -90,7 +91,8 @@ class CNN3D(Model):
         frames = torch.cat([past, frames], 1)  # (B, 12 + T, 32, 32)
         # A lone window outside training needs only three of its nine frames.
         every = 4 if masks.shape[1] == 1 and not self.training else 1
-        x = self.norm_pool1(self.conv1(even_pixels(image), frames, every))
-        x = self.conv2(x, 4 // every, self.chance)
-        x = self.drop2(self.pool2(self.norm2(x).relu()))  # (BT, 32, 6, 6)
-        return self.head(x.reshape(*masks.shape[:2], -1)), (frames[:, -PAST:],)
+        with products(image.device, self.mixed_precision):
+            x = self.norm_pool1(self.conv1(even_pixels(image), frames, every))
+            x = self.conv2(x, 4 // every, self.chance)
+            x = self.drop2(self.pool2(self.norm2(x).relu()))  # (BT, 32, 6, 6)
+            return self.head(x.reshape(*masks.shape[:2], -1)).float(), (frames[:, -PAST:],)

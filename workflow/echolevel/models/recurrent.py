@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from echolevel.models.base import Model, State
 from echolevel.models.encoder import Encoder
 from echolevel.models.layers import Head
+from echolevel.models.precision import products
 
 
 class _WindowGradient(torch.autograd.Function):
@@ -71,13 +72,15 @@ class RecurrentNetwork(Model):
     cell: type[nn.Module]
 
     def __init__(
-        self, size: int, *, units: int, dense: int, dropout: float, mask_input: str, **options: Any
+        self, size: int, *, units: int, dense: int, dropout: float, mask_input: str, mixed_precision: bool, **options: Any
     ) -> None:
         super().__init__()
+        self.mixed_precision = mixed_precision
         self.encoder = Encoder(size, dropout, mask_input)
         self.recurrent = self.cell(self.encoder.features, units, **options)
         self.head = Head(units, dense, size)
 
     def forward(self, image: Tensor, masks: Tensor, state: State | None) -> tuple[Tensor, State]:
-        hidden, after = self.recurrent(self.encoder(image, masks), state)  # (B, T, units)
-        return self.head(hidden), after
+        with products(image.device, self.mixed_precision):
+            hidden, after = self.recurrent(self.encoder(image, masks), state)  # (B, T, units)
+            return self.head(hidden).float(), after

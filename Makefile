@@ -1,0 +1,42 @@
+# Each target sets up what it needs in .venv. Only Python 3.11 or later and make are required.
+PYTHON ?= python3
+CORES ?= 2
+BIN := .venv/bin
+
+.PHONY: demo test lint bench setup docs pins
+
+demo: setup
+	$(BIN)/snakemake demo --cores $(CORES)
+	@echo "Open results/demo/index.html"
+
+test: .venv/test.installed
+	$(BIN)/pytest -n $(CORES) --dist worksteal $(TESTS)
+
+lint: .venv/lint.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow/rules
+	$(BIN)/snakemake --lint
+
+bench: .venv/bench.installed
+	$(BIN)/python benchmarks/run.py --shares
+
+setup: .venv/requirements.installed
+
+# The generated parts of the README and of docs/.
+docs: setup
+	$(BIN)/python docs/generate.py
+
+pins:
+	$(BIN)/python envs/pin.py
+
+.venv/requirements.installed: envs/requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --requirement $< --editable .
+	touch $@
+
+.venv/%.installed: envs/%.txt .venv/requirements.installed
+	$(BIN)/pip install --quiet --requirement $< --constraint envs/requirements.txt
+	touch $@

@@ -1,0 +1,40 @@
+"""What every benchmark works on: real photographs, and the studies' own settings."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import numpy as np
+
+from echolevel.config.design import Design
+from echolevel.config.load import Configuration
+from echolevel.data.augment import to_bytes
+from echolevel.data.reader import resize
+from echolevel.data.sources import samples
+
+ROOT = Path(__file__).resolve().parents[1]
+MODELS = ("cesn", "crnn", "clstm", "cgru", "cnn3d")
+
+
+def photographs(count: int, size: int) -> np.ndarray:
+    """Crops of scikit-image's photographs, as bytes."""
+    return np.array([to_bytes(resize(p.pixels, size, size)) for p in samples(count, seed=1)])
+
+
+def settings_of(study: str, model: str) -> dict[str, Any]:
+    studies = Configuration(ROOT / "config.yaml").studies
+    return Design(study, studies[study], ROOT).models[model].settings
+
+
+def seconds(work: Callable[[], Any], trials: int, warm: bool = True) -> float:
+    """The median time of a call."""
+    if warm:
+        work()
+    times = []
+    for _ in range(trials):
+        started = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - started)
+    return median(times)

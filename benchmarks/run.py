@@ -1,0 +1,86 @@
+"""Time each hot path beside its peer, and write results/benchmarks.csv.
+
+Every side runs in a process of its own, with the same threads, so that neither inherits the
+other's allocator or caches. Name cases to run only those; `--cuda` times the training on a GPU.
+"""
+
+import argparse
+import csv
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from material import MODELS, ROOT
+
+from echolevel.provenance.runner import THREAD_POOLS
+
+
+class Case(NamedTuple):
+    module: str
+    ours: str
+    peer: str
+    unit: str
+    threads: int = 2
+
+
+def cases(device: str) -> dict[str, Case]:
+    found = {}
+    for study, suffix in (("thesis", ""), ("laptop", "_laptop")):
+        for model in MODELS:
+            call = f"({study!r}, {model!r}, threads, {device!r})"
+            # The laptop study runs two jobs of one thread each.
+            threads = 2 if study == "thesis" else 1
+            found[f"train_{model}{suffix}"] = Case("training_cases", "ours" + call, "peer" + call, "frames/s", threads)
+    if device == "cuda":
+        return {name: case for name, case in found.items() if case.threads == 2}
+    return {
+        "solver": Case("solver_cases", "ours(38, 64, 1)", "peer(38, 64, 1)", "s/image", 1),
+        "solver_large": Case("solver_cases", "ours(1, 1024, 2)", "peer(1, 1024, 2)", "s/image"),
+        **found,
+        "reservoir": Case("reservoir_cases", "our_states(2)", "peer_states(2)", "steps/s"),
+        "reservoir_jax": Case("reservoir_cases", "our_states(2)", "peer_states(2, True)", "steps/s"),
+        "reservoir_setup": Case("reservoir_cases", "our_setup(2)", "peer_setup(2)", "s"),
+    }
+
+
+def measure(case: Case, call: str) -> float:
+    program = f"from {case.module} import *; threads = {case.threads}; print({call})"
+    limits = {f"{pool}_NUM_THREADS": str(case.threads) for pool in THREAD_POOLS}
+    output = subprocess.check_output(
+        [sys.executable, "-c", program], cwd=Path(__file__).parent, env=os.environ | limits, text=True
+    )
+    return float(output.split()[-1])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="CASE")
+    parser.add_argument("--cuda", action="store_true")
+    parser.add_argument("--shares", action="store_true", help="also print shares of the matrix rate")
+    arguments = parser.parse_args()
+    known = cases("cuda" if arguments.cuda else "cpu")
+    if unknown := set(arguments.names) - set(known):
+        parser.error(f"there is no case {min(unknown)}; choose from {', '.join(known)}")
+    rows = []
+    for name in arguments.names or known:
+        case = known[name]
+        ours, peer = measure(case, case.ours), measure(case, case.peer)
+        ratio = ours / peer if case.unit.endswith("/s") else peer / ours
+        rows.append([name, f"{ours:.5g}", f"{peer:.5g}", case.unit, f"{ratio:.2f}"])
+        remark = ""
+        if arguments.shares and case.module == "training_cases":
+            work = measure(case, case.ours.replace("ours", "work_per_frame").replace(", 'cpu'", ""))
+            rate = measure(case, "matrix_rate(threads)")
+            remark = f"{ours * work / rate:.0%} of {rate / 1e9:.0f} GFLOP/s"
+        print(*rows[-1], remark, sep="\t", flush=True)
+    if not arguments.names:
+        path = ROOT / "results" / ("benchmarks-cuda.csv" if arguments.cuda else "benchmarks.csv")
+        path.parent.mkdir(exist_ok=True)
+        with path.open("w", newline="") as file:
+            csv.writer(file, lineterminator="\n").writerows([["case", "ours", "peer", "unit", "ratio"], *rows])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,93 @@
+"""Training beside the same network from stock layers. Each function returns frames per second."""
+
+import numpy as np
+import torch
+from material import photographs, seconds, settings_of
+from stock import stock_network
+from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.utils.flop_counter import FlopCounterMode
+
+from echolevel import chan_vese
+from echolevel.data.batches import Sequences
+from echolevel.device import prepare_device
+from echolevel.training.build import build_model
+from echolevel.training.descent import Descent
+
+
+def _data(training: dict, width: int, device: str) -> tuple[np.ndarray, np.ndarray]:
+    """One batch: whole sequences, or their eventful middle where an update takes seconds."""
+    images = photographs(training["batch"], 64)
+    masks = chan_vese(images)
+    return images, masks[:, 40 : 41 + 2 * training["bptt"]] if width > 1024 and device == "cpu" else masks
+
+
+def _rate(work, masks: np.ndarray, device: str) -> float:
+    def waited() -> None:
+        work()
+        if device == "cuda":
+            torch.cuda.synchronize()
+
+    if device == "cuda":  # graphs are captured at the third call
+        waited()
+        waited()
+    return len(masks) * (masks.shape[1] - 1) / seconds(waited, 3)
+
+
+def _our_step(study: str, model: str, threads: int, device: str):
+    settings = settings_of(study, model)
+    place = prepare_device(device, threads)
+    images, masks = _data(settings["training"], settings["model"]["options"]["dense"], device)
+    stored = (torch.from_numpy(x[:, None]).to(place) for x in (images, np.packbits(masks, -1)))
+    data = Sequences(*stored, mean=0.5, std=0.25)
+    descent = Descent(build_model(settings["model"], 64, 0).to(place), settings["training"])
+    return lambda: descent.learn(data.batch(slice(None)), 0, 100), masks
+
+
+def ours(study: str, model: str, threads: int, device: str = "cpu") -> float:
+    """The product's loop, unpacking of the stored bits included."""
+    return _rate(*_our_step(study, model, threads, device), device)
+
+
+def work_per_frame(study: str, model: str, threads: int) -> float:
+    """The floating-point operations of our products and convolutions."""
+    step, masks = _our_step(study, model, threads, "cpu")
+    with FlopCounterMode(display=False) as counter:
+        step()
+    return counter.get_total_flops() / (len(masks) * (masks.shape[1] - 1))
+
+
+def peer(study: str, model: str, threads: int, device: str = "cpu") -> float:
+    torch.set_num_threads(threads)
+    settings = settings_of(study, model)
+    training, options = settings["training"], settings["model"]["options"]
+    images, frames = _data(training, options["dense"], device)
+    image = ((torch.from_numpy(images) / 255 - 0.5) / 0.25).to(device)
+    masks = torch.from_numpy(frames).float().to(device)
+    network = stock_network(model, options["dense"], options["dropout"]).to(device)
+    trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    shared = {"lr": training["learning_rate"], "weight_decay": training["weight_decay"]}
+    if training["optimiser"] == "sgd":
+        optimiser = torch.optim.SGD(trained, momentum=training["momentum"], **shared)
+    else:
+        optimiser = torch.optim.AdamW(trained, **shared)
+
+    def batch() -> None:
+        state = None
+        for first in range(0, masks.shape[1] - 1, training["bptt"]):
+            window = masks[:, first : first + training["bptt"] + 1]
+            logits, state = network(image, window[:, :-1], state)
+            optimiser.zero_grad()
+            binary_cross_entropy_with_logits(logits, window[:, 1:]).backward()
+            if training["clip"]:
+                torch.nn.utils.clip_grad_norm_(trained, training["clip"])
+            optimiser.step()
+            state = tuple(x.detach() for x in state) if isinstance(state, tuple) else state.detach()
+
+    return _rate(batch, frames, device)
+
+
+def matrix_rate(threads: int) -> float:
+    """Operations per second in a large single-precision product, by the fastest route."""
+    prepare_device("cpu", threads)
+    a, b = torch.randn(2, 2048, 2048)
+    return 2 * 2048**3 / seconds(lambda: a @ b, 7)

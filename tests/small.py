@@ -1,0 +1,50 @@
+"""Small real data and small models, for tests that call the library directly."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from echolevel import chan_vese
+from echolevel.config.design import Design
+from echolevel.config.load import Configuration
+from echolevel.data.augment import to_bytes
+from echolevel.data.batches import Sequences
+from echolevel.data.reader import resize
+from echolevel.data.sources import samples
+from echolevel.training.build import build_model
+
+ROOT = Path(__file__).resolve().parents[1]
+THESIS_MODELS = ["cesn", "crnn", "clstm", "cgru", "cnn3d"]
+MODELS = [*THESIS_MODELS, "esn", "local_esn", "local_esn_data", "convgru", "rls"]
+
+
+def photographs(count, height=64, width=None):
+    crops = samples(count, seed=5)
+    return np.array([to_bytes(resize(crop.pixels, height, width or height)) for crop in crops])
+
+
+def sequences(count, steps=12, size=64, device="cpu"):
+    """From the sine board, which starts to move at once."""
+    images = photographs(count, size)
+    packed = np.packbits(chan_vese(images, steps, start="sine"), axis=-1)
+    stored = (torch.from_numpy(array[:, None]).to(device) for array in (images, packed))
+    return Sequences(*stored, mean=0.5, std=0.25)
+
+
+def design(study="demo", **overrides):
+    return Design(study, Configuration(ROOT / "config.yaml", overrides).studies[study], ROOT)
+
+
+def settings(name, study="demo", options=None, **training):
+    recipe = design(study).models[name]
+    return recipe.changed("test", {"options": options or {}, "training": training}).settings
+
+
+def model(name, study="demo", size=64, **options):
+    return build_model(settings(name, study, options)["model"], size, seed=0)
+
+
+def exact(name):
+    """Options that turn rounding to bfloat16 off, where a model has it."""
+    return {"mixed_precision": False} if name in THESIS_MODELS else {}

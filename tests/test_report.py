@@ -1,0 +1,146 @@
+"""Formats, verdicts, the page, the report and the crate."""
+
+import csv
+import io
+import json
+import os
+import re
+import subprocess
+
+import numpy as np
+import pytest
+from markdown_it import MarkdownIt
+from projects import read_csv
+from rocrate.rocrate import ROCrate
+
+from echolevel.evaluation.scorefile import write_scores
+from echolevel.provenance.digests import file_digest
+from echolevel.report.claims import CLAIMS
+from echolevel.report.evidence import Evidence
+from echolevel.report.formats import to_csv, to_latex, to_markdown
+from echolevel.report.table import Column, Table
+from echolevel.report.verdicts import verdict
+
+NASTY = ["=1+1", "a_b & c", "100% {x}", "<script>", "$x^2$ | \\input", "[a](b) *c* _d_", "-2+3"]
+TABLE = Table("model", dict.fromkeys(NASTY, "R&D"), [Column("text", "50%", str)], ["#1 ~ é"])
+VALUES = {text: {"text": text} for text in NASTY}
+
+
+def test_text_stays_text_in_csv_and_markdown():
+    rows = list(csv.reader(io.StringIO(to_csv(TABLE, VALUES, "demo"))))[1:]
+    assert [row[1] for row in rows] == ["'=1+1", *NASTY[1:-1], "'-2+3"]
+    tokens = MarkdownIt("commonmark").enable("table").parse(to_markdown(TABLE, VALUES, "T"))
+    cells = [[(c.type, c.content) for c in token.children] for token in tokens if token.children]
+    assert all(cells.count([("text", text)]) == 2 for text in NASTY)
+
+
+def test_the_latex_tables_compile(built, need, tmp_path):
+    tables = [path.read_text() for path in sorted(built.results.glob("tables/*.tex"))]
+    body = "\n\\clearpage\n".join([to_latex(TABLE, VALUES, "a_b & c"), *tables])
+    preamble = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
+    (tmp_path / "all.tex").write_text(f"{preamble}\n{body}\\end{{document}}")
+    done = subprocess.run(
+        [need("pdflatex"), "-halt-on-error", "-interaction=nonstopmode", "all.tex"],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        errors="replace",
+    )
+    assert done.returncode == 0, done.stdout
+    assert "Float too large" not in done.stdout and "Overfull" not in done.stdout
+    text = subprocess.check_output([need("pdftotext"), "all.pdf", "-"], cwd=tmp_path, text=True)
+    assert "100% {x}" in text and "<script>" in text and "contradicted" in text
+
+
+def made_up(folder, ious):
+    """Evidence in which each model scores about its IoU, with noise, on 60 images."""
+    random, inputs = np.random.default_rng(0), {}
+    for model, iou in ious.items():
+        right = (1000 * (iou + 0.02 * random.standard_normal((60, 1)))).astype(int)
+        inputs[f"scores/bsd/{model}/0"] = path = folder / f"{model}.npz"
+        write_scores(path, {"next_step": np.stack([right, 1000 - right, 0 * right, 0 * right], -1)})
+    return Evidence({"dataset": None, "datasets": ["bsd"], "sweep": None, "ablations": None}, inputs)
+
+
+@pytest.mark.parametrize(
+    "cesn, crnn, expected",
+    [
+        (0.3, 0.5, {"1a": "contradicted", "4": "supported", "5a": "supported", "6b": "supported"}),
+        (0.9, 0.5, {"1a": "supported", "4": "contradicted", "5a": "contradicted", "5b": "supported"}),
+        (0.3, 0.7, {"4": "inconclusive", "6b": "contradicted", "8": "supported"}),
+        (0.3, 0.5, {"6a": "not tested", "7": "not tested", "10c": "not tested", "L1": "not tested"}),
+    ],
+)
+def test_verdicts_follow_the_scores(cesn, crnn, expected, tmp_path):
+    ious = {"cgru": 0.8, "clstm": 0.7, "cnn3d": 0.6, "white_noise": 0.4, "cesn": cesn, "crnn": crnn}
+    evidence = made_up(tmp_path, ious)
+    assert {name: verdict(list(CLAIMS[name].test(evidence))) for name in expected} == expected
+
+
+def test_sweep_claims_follow_the_sweep(tmp_path):
+    lines = {"units": {8: 0.5, 64: 0.52}, "sparsity": {0.2: 0.5, 0.8: 0.51}}
+    lines |= {"leak": {0.01: 0.3, 0.4: 0.6, 1: 0.5}, "radius": {0.9: 0.6, 3: 0.4}}
+    trials, factors = [], {}
+    for factor, line in lines.items():
+        factors[factor] = list(range(len(trials), len(trials) + len(line)))
+        for value, iou in line.items():
+            echo = {"steps_to_forget": None if iou < 0.45 else 9}
+            trials.append({"point": {factor: value}, "image_iou": [iou, iou + 0.1], "echo": echo})
+    (tmp_path / "trials").write_text(json.dumps(trials))
+    sweep = {"key": "trials/wsd/sweep", "factors": factors}
+    evidence = Evidence({"dataset": None, "sweep": sweep}, {"trials/wsd/sweep/0": tmp_path / "trials"})
+    found = {name: verdict(list(c.test(evidence))) for name, c in CLAIMS.items() if c.from_sweep}
+    assert found.pop("10b") == "contradicted" and set(found.values()) == {"supported"}
+
+
+def test_the_searchs_winner_is_the_model_that_is_tested(built):
+    trials = json.loads((built.results / "trials/samples/search-cesn/part0.json").read_text())
+    row = read_csv(built.results / "tables/samples_parameters.csv")["cesn"]
+    assert float(row["leaking_rate"]) == max(trials, key=lambda trial: trial["iou"])["point"]["leak"]
+    assert not list(built.results.glob("trials/**/*.safetensors"))
+
+
+PROBE = """<script>addEventListener("load", () => {
+  const section = document.getElementById("samples_scores");
+  section.querySelector("summary").click();
+  const link = [...section.querySelectorAll("a")].find(a => a.text.startsWith("train_model"));
+  addEventListener("hashchange", () => { document.title = JSON.stringify({
+    images: [...document.images].map(image => image.naturalWidth > 0),
+    tables: document.querySelectorAll("table").length,
+    fetched: performance.getEntriesByType("resource").length,
+    job: document.querySelector(":target").innerText.includes("weights.safetensors"),
+    overflows: document.documentElement.scrollWidth > innerWidth}); });
+  link.click();
+});</script>"""
+
+
+def test_the_page_in_a_browser(built, need, tmp_path):
+    (tmp_path / "page.html").write_text((built.results / "index.html").read_text() + PROBE)
+    flags = "headless disable-gpu no-first-run disable-background-networking disable-component-update"
+    flags += f" disable-sync dump-dom virtual-time-budget=5000 user-data-dir={tmp_path}/profile"
+    flags += " no-sandbox" * (os.geteuid() == 0)
+    command = [need("chromium"), *(f"--{flag}" for flag in flags.split()), (tmp_path / "page.html").as_uri()]
+    command.append("--host-resolver-rules=MAP * ~NOTFOUND")
+    page = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
+    pictures = [*built.results.glob("figures/*.png"), *built.results.glob("figures/*.gif")]
+    assert json.loads(re.search("<title>(.*?)</title>", page)[1]) == {
+        "images": [True] * len(pictures),
+        "tables": len(list(built.results.glob("tables/*.csv"))),
+        "fetched": 0,
+        "job": True,
+        "overflows": False,
+    }
+
+
+def test_snakemakes_report_and_the_crate(project):
+    project.snakemake("crate")
+    crate = ROCrate(project.results / "crate.zip")
+    assert crate.mainEntity.id == "Snakefile"
+    assert any("wfrun/workflow" in profile.id for profile in crate.root_dataset["conformsTo"])
+    table = crate.get("tables/samples_scores.csv")
+    assert table["sha256"] == file_digest(table.source) == file_digest(project.results / table.id)
+    assert table in crate.get("#write_table/samples_scores")["result"]
+    assert crate.get("#run")["instrument"] is crate.mainEntity
+    project.snakemake("--report", "report.html")
+    report = (project.path / "report.html").read_text()
+    assert "samples: validation loss" in report and '"Figures"' in report and '"Tables"' in report

@@ -1,0 +1,114 @@
+"""A job runs when, and only when, its data, settings or code have changed."""
+
+import os
+import shutil
+
+import pytest
+from projects import SCORES, Project, finish, flip_a_byte, jobs_in, rules, wait_for
+
+CODE = "workflow/echolevel/"
+CGRU = {"train_model/samples/cgru/seed0", "evaluate_model/samples/cgru/seed0"}
+REPORTS = {"write_table", "draw_figure", "animate", "write_page"}
+
+
+def computing(jobs):
+    return {job for job in jobs if job.partition("/")[0] not in REPORTS}
+
+
+def test_nothing_that_cannot_change_a_result_reruns_anything(project):
+    project.edit(CODE + "models/cgru.py", "class GRUCell(Cell):", '# Why.\nclass GRUCell(Cell):\n    """Text."""\n')
+    project.configure(checkpoint_seconds=7, resources={"train_model": {"mem_mb": 999}})
+    for path in [*(project.path / "workflow").rglob("*.*"), *(project.results / "models").rglob("*.*")]:
+        os.utime(path)
+    assert "Nothing to be done" in project.snakemake()
+    shutil.rmtree(project.path / ".snakemake")
+    assert project.pending() == set()
+
+
+def test_deleted_tables_and_figures_come_back_byte_for_byte(project):
+    names = ["tables/samples_scores.csv", "tables/claims.tex", "figures/samples_loss.pdf"]
+    names += ["figures/samples_examples.png", "figures/samples_evolution.gif"]
+    before = {name: (project.results / name).read_bytes() for name in names}
+    for name in names:
+        (project.results / name).unlink()
+    assert rules(jobs_in(project.snakemake())) == REPORTS
+    assert {name: (project.results / name).read_bytes() for name in names} == before
+    project.echolevel("audit", "results/mini")
+
+
+def test_a_plot_label_reruns_only_that_figure(project):
+    project.edit(CODE + "report/figures/loss.py", "Binary cross-entropy", "Loss")
+    assert project.pending() == {"draw_figure/samples_loss", "write_page/index"}
+
+
+def test_a_models_code_reruns_only_that_model_and_what_follows(project):
+    project.edit(CODE + "models/cgru.py", ".tanh()", ".sin()")
+    pending = project.pending()
+    assert computing(pending) == CGRU | {"trace_layers/layers"}
+    assert "write_table/samples_scores" in pending and "draw_figure/sequence" not in pending
+
+
+def test_mu_reruns_everything_from_the_solver_on_even_without_snakemakes_notes(project):
+    everything = project.pending("--forceall")
+    project.configure(solver={"mu": 0.3})
+    shutil.rmtree(project.path / ".snakemake")
+    assert everything - project.pending() == {"prepare_images/samples", "trace_layers/layers", "write_table/layers"}
+
+
+def test_what_follows_a_partial_rebuild_is_not_left_stale(project):
+    project.configure(models={"cgru": {"training": {"learning_rate": 0.01}}})
+    project.snakemake("results/mini/models/samples/cgru/seed0/weights.safetensors")
+    os.utime(project.results / "scores/samples/cgru/seed0.npz")
+    assert "stale: results/mini/scores/samples/cgru/seed0.npz" in project.echolevel("audit", "results/mini", ok=False)
+    assert computing(project.pending(SCORES)) == {"evaluate_model/samples/cgru/seed0"}
+
+
+def test_an_edited_result_is_rebuilt(project):
+    flip_a_byte(project.results / "models/samples/cgru/seed0/weights.safetensors")
+    assert computing(project.pending()) == CGRU
+
+
+def test_edits_during_a_run_do_not_reach_its_jobs(project, built):
+    run = project.start(SCORES, "--forcerun", "solve_sequences")
+    wait_for(lambda: list(project.path.glob(".snakemake/echolevel/run-*/__main__.py")))
+    project.configure(training={"learning_rate": 0.5})
+    project.edit(CODE + "models/cgru.py", ".tanh()", ".sin()")
+    assert CGRU <= jobs_in(finish(run))
+    # This is also a second CPU run from the solver on, and it gives the same tables.
+    for suffix in ("csv", "md", "tex"):
+        name = f"tables/samples_scores.{suffix}"
+        assert (project.results / name).read_bytes() == (built.results / name).read_bytes()
+    assert project.record(min(CGRU))["key"] == built.record(min(CGRU))["key"]
+    assert CGRU <= project.pending()
+
+
+@pytest.fixture
+def fresh(tmp_path):
+    return Project.create(tmp_path / "fresh")
+
+
+def test_a_numbered_table_needs_only_its_dataset(fresh):
+    jobs = fresh.pending("table5", "--config", "study=laptop")
+    assert {"write_table/bsd_scores", "train_model/bsd/cnn3d/seed0"} <= jobs
+    assert all("bsd" in job for job in jobs)
+
+
+def test_the_thesis_is_planned_for_slurm_and_refused_without_a_gpu(fresh):
+    assert len(fresh.pending("thesis", "--profile", "slurm")) > 400
+    fresh.environment["CUDA_VISIBLE_DEVICES"] = ""
+    message = fresh.snakemake("thesis", ok=False)
+    assert "GPU hours" in message and "snakemake laptop" in message
+    assert not list(fresh.path.glob("results/**/*.*"))
+
+
+def test_a_misspelt_key_stops_the_run_before_any_job(fresh):
+    message = fresh.configure(solver={"muu": 1}).snakemake(ok=False)
+    assert "unknown key 'muu'; the nearest valid one is 'mu'" in message and "Traceback" not in message
+    assert not (fresh.path / "results").exists()
+
+
+def test_a_study_keeps_the_archive_that_it_was_built_from(fresh, archives):
+    fresh.configure(datasets={"wsd": {"images": 12}}, only_datasets="wsd")
+    target = "results/mini/data/wsd/split.json"
+    fresh.snakemake(target, "--config", f"archives={archives}")
+    assert fresh.pending(target) == set()

@@ -58,7 +58,7 @@ class LocalESN(ReadoutModel):
         coupling: float = 0.22,
         phases: int = 5,
         phase_steps: int = 18,
-        closed_loop: float = 0.25,
+        closed_loop: float = 0.15,
         ridge: float = 1.0,
         rows: int = 600_000,
     ) -> None:

@@ -1,0 +1,50 @@
+"""The manual, the pins and the published results agree with the product."""
+
+import re
+import runpy
+
+import generate
+import pytest
+from projects import ROOT, read_csv
+
+from echolevel.plan.layout import RULES
+from echolevel.provenance.audit import audit
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PUBLISHED = ROOT / "results/published"
+
+
+@pytest.mark.parametrize("page", generate.PAGES)
+def test_generated_text_has_not_drifted(page):
+    text = (ROOT / page).read_text(encoding="utf-8")
+    assert generate.BLOCK.search(text)
+    assert text == generate.refreshed(page), "run make docs"
+
+
+def test_links_lead_somewhere_and_the_readme_lists_every_page():
+    for page in PAGES:
+        for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text(encoding="utf-8")):
+            assert (page.parent / link).exists(), f"{page.name}: {link}"
+    assert all(f"docs/{page.name}" in PAGES[0].read_text(encoding="utf-8") for page in PAGES[1:])
+
+
+def test_the_rule_graph_has_every_rule_of_a_study():
+    graph = (ROOT / "docs/rulegraph.svg").read_text()
+    assert [rule for rule in RULES if f">{rule}<" not in graph] == ["export_crate"]
+
+
+def test_the_pins_follow_pyproject():
+    pin = runpy.run_path(str(ROOT / "envs/pin.py"))
+    for file, names in pin["wanted"]().items():
+        pins = (ROOT / "envs" / file).read_text().splitlines()[1:]
+        assert [line.partition("==")[0] for line in pins] == names, "run make pins"
+        if file == "requirements.txt":
+            assert (ROOT / "envs/echolevel.yaml").read_text() == pin["conda_file"](pins)
+
+
+def test_the_published_results_pass_their_audit_and_hold_no_database_image():
+    assert audit(PUBLISHED).faults == []
+    assert sum(path.stat().st_size for path in PUBLISHED.rglob("*.*")) < 10_000_000
+    figures = {path.stem.rpartition("_")[2] for path in PUBLISHED.glob("figures/*")}
+    assert figures == {"loss", "metrics", "rollout", "thresholds", "sweep", "convergence"}
+    assert "not official" in read_csv(PUBLISHED / "tables/bsd_scores.csv")["cgru"]["archive"]

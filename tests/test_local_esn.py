@@ -14,7 +14,7 @@ from echolevel.models.rollout import roll_out
 from echolevel.solver.evolution import chan_vese
 
 STEPS = 70
-SMALL = dict(units=18, features=48, phases=2, phase_steps=45)
+SMALL = {"units": 18, "features": 48, "phases": 2, "phase_steps": 45}
 
 
 def regression(rows):

@@ -63,10 +63,12 @@ class LocalESN(ReadoutModel):
         rows: int = 600_000,
     ) -> None:
         super().__init__()
-        counts = dict(units=units, features=features, phases=phases, phase_steps=phase_steps)
-        checks = [(name, n, n >= 1, "1 or more") for name, n in (counts | {"rows": rows}).items()]
         for name, value, valid, wanted in [
-            *checks,
+            ("units", units, units >= 1, "1 or more"),
+            ("features", features, features >= 1, "1 or more"),
+            ("phases", phases, phases >= 1, "1 or more"),
+            ("phase_steps", phase_steps, phase_steps >= 1, "1 or more"),
+            ("rows", rows, rows >= 1, "1 or more"),
             ("min_leak", min_leak, 0 < min_leak <= 1, "above 0 and at most 1"),
             ("coupling", coupling, 0 <= coupling <= 0.25, "from 0 to 0.25"),
             ("closed_loop", closed_loop, 0 <= closed_loop < math.inf, "0 or more"),

@@ -42,7 +42,7 @@ class ConvGRUCell(nn.Module):
 
     The cell notices whether a mask has ever differed from its prediction. A mask that corrects it
     is news, and the next will be close to it. Its own prediction is no news, and may need mending.
-    Without that one bit, training on roll-outs and on the solver's masks pull against each other.
+    That one bit lets the same weights train on roll-outs and on the solver's masks.
     """
 
     def __init__(self, inputs: int, context: int, channels: int, width: int) -> None:

@@ -15,7 +15,7 @@ data_seed: 0
 seeds: [0, 1, 2]
 size: 64
 split: {train: 0.7, validation: 0.1, test: 0.2}
-augment: {variants: 8, flip: 0.5, angles: [60, 90, 180, 270, 360], noise_variance: 0.01}
+augment: {variants: 4, flip: 0.5, angles: [60, 90, 180, 270, 360], noise_variance: 0.01}
 solver: {steps: 100, mu: 0.2, dt: 0.5, lambda1: 1, lambda2: 1, start: checkerboard, square: 4}
 
 datasets:

@@ -10,7 +10,9 @@ def _inputs(count: int) -> np.ndarray:
     """Real evolutions, thinned to the 512 values that the encoder would give."""
     from echolevel import chan_vese
 
-    return chan_vese(photographs(count, 64))[:, :STEPS, ::2, ::4].reshape(count, STEPS, INPUTS) * 1.0
+    return (
+        chan_vese(photographs(count, 64))[:, :STEPS, ::2, ::4].reshape(count, STEPS, INPUTS) * 1.0
+    )
 
 
 def _build(threads: int):

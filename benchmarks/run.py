@@ -32,7 +32,9 @@ def cases(device: str) -> dict[str, Case]:
             call = f"({study!r}, {model!r}, threads, {device!r})"
             # The laptop study runs two jobs of one thread each.
             threads = 2 if study == "thesis" else 1
-            found[f"train_{model}{suffix}"] = Case("training_cases", "ours" + call, "peer" + call, "frames/s", threads)
+            found[f"train_{model}{suffix}"] = Case(
+                "training_cases", "ours" + call, "peer" + call, "frames/s", threads
+            )
     if device == "cuda":
         return {name: case for name, case in found.items() if case.threads == 2}
     return {
@@ -40,7 +42,9 @@ def cases(device: str) -> dict[str, Case]:
         "solver_large": Case("solver_cases", "ours(1, 1024, 2)", "peer(1, 1024, 2)", "s/image"),
         **found,
         "reservoir": Case("reservoir_cases", "our_states(2)", "peer_states(2)", "steps/s"),
-        "reservoir_jax": Case("reservoir_cases", "our_states(2)", "peer_states(2, True)", "steps/s"),
+        "reservoir_jax": Case(
+            "reservoir_cases", "our_states(2)", "peer_states(2, True)", "steps/s"
+        ),
         "reservoir_setup": Case("reservoir_cases", "our_setup(2)", "peer_setup(2)", "s"),
     }
 
@@ -49,7 +53,10 @@ def measure(case: Case, call: str) -> float:
     program = f"from {case.module} import *; threads = {case.threads}; print({call})"
     limits = {f"{pool}_NUM_THREADS": str(case.threads) for pool in THREAD_POOLS}
     output = subprocess.check_output(
-        [sys.executable, "-c", program], cwd=Path(__file__).parent, env=os.environ | limits, text=True
+        [sys.executable, "-c", program],
+        cwd=Path(__file__).parent,
+        env=os.environ | limits,
+        text=True,
     )
     return float(output.split()[-1])
 
@@ -58,7 +65,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="CASE")
     parser.add_argument("--cuda", action="store_true")
-    parser.add_argument("--shares", action="store_true", help="also print shares of the matrix rate")
+    parser.add_argument(
+        "--shares", action="store_true", help="also print shares of the matrix rate"
+    )
     arguments = parser.parse_args()
     known = cases("cuda" if arguments.cuda else "cpu")
     if unknown := set(arguments.names) - set(known):
@@ -79,7 +88,9 @@ def main() -> None:
         path = ROOT / "results" / ("benchmarks-cuda.csv" if arguments.cuda else "benchmarks.csv")
         path.parent.mkdir(exist_ok=True)
         with path.open("w", newline="") as file:
-            csv.writer(file, lineterminator="\n").writerows([["case", "ours", "peer", "unit", "ratio"], *rows])
+            csv.writer(file, lineterminator="\n").writerows(
+                [["case", "ours", "peer", "unit", "ratio"], *rows]
+            )
 
 
 if __name__ == "__main__":

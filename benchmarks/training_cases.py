@@ -18,7 +18,9 @@ def _data(training: dict, width: int, device: str) -> tuple[np.ndarray, np.ndarr
     """One batch: whole sequences, or their eventful middle where an update takes seconds."""
     images = photographs(training["batch"], 64)
     masks = chan_vese(images)
-    return images, masks[:, 40 : 41 + 2 * training["bptt"]] if width > 1024 and device == "cpu" else masks
+    return images, masks[
+        :, 40 : 41 + 2 * training["bptt"]
+    ] if width > 1024 and device == "cpu" else masks
 
 
 def _rate(work, masks: np.ndarray, device: str) -> float:

@@ -56,23 +56,35 @@ def bracketed(row: dict[str, str], column: str) -> str:
 
 
 def best_thesis_model(scores: dict[str, dict[str, str]]) -> dict[str, str]:
-    return max((r for r in scores.values() if r["group"] == "thesis"), key=lambda r: float(r["iou"]))
+    return max(
+        (r for r in scores.values() if r["group"] == "thesis"), key=lambda r: float(r["iou"])
+    )
 
 
 def headline() -> str:
     scores = [table(f"{dataset}_scores") for dataset in DATASETS]
-    rows: list[tuple[str, Callable[[Any], Any]]] = [("the best of the thesis's five", best_thesis_model)]
+    rows: list[tuple[str, Callable[[Any], Any]]] = [
+        ("the best of the thesis's five", best_thesis_model)
+    ]
     rows += [(f"`{m}`", lambda s, m=m: s[m]) for m in ("copy", "threshold", "local_esn", "rls")]
     columns = ("iou", "rollout_iou")
-    cells = ([name, *(" / ".join(percent(pick(s), c) for c in columns) for s in scores)] for name, pick in rows)
+    cells = (
+        [name, *(" / ".join(percent(pick(s), c) for c in columns) for s in scores)]
+        for name, pick in rows
+    )
     return grid(["Next-step / roll-out IoU (%)", *DATASETS.values()], cells)
 
 
 def by_model(column: str) -> str:
     scores = [table(f"{dataset}_scores") for dataset in DATASETS]
     further = [name for name, row in scores[0].items() if row["group"] == "further"]
-    names = [name for name in further + ["copy", "threshold"] if column != "skill" or name in further]
-    rows = ([f"`{m}`", scores[0][m]["inputs"], *(bracketed(s[m], column) for s in scores)] for m in names)
+    names = [
+        name for name in further + ["copy", "threshold"] if column != "skill" or name in further
+    ]
+    rows = (
+        [f"`{m}`", scores[0][m]["inputs"], *(bracketed(s[m], column) for s in scores)]
+        for m in names
+    )
     return grid(["Model", "Inputs", *DATASETS.values()], rows)
 
 
@@ -96,10 +108,20 @@ def claims() -> str:
 def budgets() -> str:
     cost = table("bsd_cost")
     rows = (
-        [f"`{m}`", row["budget"], row["updates"], cost[m]["parameters"], f"{float(cost[m]['training_seconds']):.0f}", cost[m]["threads"]]
+        [
+            f"`{m}`",
+            row["budget"],
+            row["updates"],
+            cost[m]["parameters"],
+            f"{float(cost[m]['training_seconds']):.0f}",
+            cost[m]["threads"],
+        ]
         for m, row in table("bsd_parameters").items()
     )
-    return grid(["Model", "Epochs x batches x sequences", "Updates", "Parameters", "Seconds", "Threads"], rows)
+    return grid(
+        ["Model", "Epochs x batches x sequences", "Updates", "Parameters", "Seconds", "Threads"],
+        rows,
+    )
 
 
 def run() -> str:
@@ -115,7 +137,11 @@ def run() -> str:
 
 def keys() -> str:
     def section(title: str, kind: type[BaseModel]) -> str:
-        rows = ([f"`{key}`", field.description] for key, field in kind.model_fields.items() if field.description)
+        rows = (
+            [f"`{key}`", field.description]
+            for key, field in kind.model_fields.items()
+            if field.description
+        )
         return f"### {title}\n\n{grid(['Key', 'Meaning'], rows)}"
 
     return "\n".join(section(title, kind) for title, kind in SECTIONS.items())
@@ -125,9 +151,13 @@ def options() -> str:
     owners: dict[tuple[str, str, str], list[str]] = {}
     for name, kind in KINDS.items():
         for key, field in kind.options.model_fields.items():
-            default = "" if field.is_required() else f"`{json.dumps(field.default)}`".replace('"', "")
+            default = (
+                "" if field.is_required() else f"`{json.dumps(field.default)}`".replace('"', "")
+            )
             owners.setdefault((f"`{key}`", default, str(field.description)), []).append(f"`{name}`")
-    rows = ([key, ", ".join(names), default, text] for (key, default, text), names in owners.items())
+    rows = (
+        [key, ", ".join(names), default, text] for (key, default, text), names in owners.items()
+    )
     return grid(["Option", "Models", "Default", "Meaning"], rows)
 
 

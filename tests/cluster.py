@@ -55,7 +55,9 @@ class Cluster:
         }
 
     def __call__(self, *command):
-        done = subprocess.run(command, env=os.environ | self.environment, capture_output=True, text=True)
+        done = subprocess.run(
+            command, env=os.environ | self.environment, capture_output=True, text=True
+        )
         return done.stdout.strip()
 
 
@@ -75,19 +77,28 @@ def slurm(need):
             (home / f"gpu{index}").symlink_to("/dev/null")
         (home / "gres.conf").write_text(f"Name=gpu File={home}/gpu[0-1]\n")
         # Snakemake's job step drops SLURM_CONF before it calls srun.
-        (home / "bin/srun").write_text(f'#!/bin/sh\nSLURM_CONF={home}/slurm.conf exec {need("srun")} "$@"\n')
+        (home / "bin/srun").write_text(
+            f'#!/bin/sh\nSLURM_CONF={home}/slurm.conf exec {need("srun")} "$@"\n'
+        )
         (home / "bin/srun").chmod(0o755)
         cluster, log = Cluster(home), stack.enter_context((home / "log").open("w"))
 
         def daemon(name, *arguments):
             environment = os.environ | cluster.environment
-            process = subprocess.Popen([need(name), *arguments], env=environment, stdout=log, stderr=log)
+            process = subprocess.Popen(
+                [need(name), *arguments], env=environment, stdout=log, stderr=log
+            )
             stack.callback(process.wait, 30)
             stack.callback(process.terminate)
 
         subprocess.run([need("mungekey"), "--create", f"--keyfile={home}/key"], check=True)
         files = {"key-file": "key", "socket": "munge.sock", "pid-file": "pid", "seed-file": "seed"}
-        daemon("munged", "--foreground", "--origin=127.0.0.1", *(f"--{k}={home}/{v}" for k, v in files.items()))
+        daemon(
+            "munged",
+            "--foreground",
+            "--origin=127.0.0.1",
+            *(f"--{k}={home}/{v}" for k, v in files.items()),
+        )
         wait_for((home / "munge.sock").exists, 20)
         daemon("slurmctld", "-D", "-c")
         daemon("slurmd", "-D", "-c", "-N", "node")

@@ -105,7 +105,9 @@ class Project:
 
 
 def _overlay(base, changes):
-    both = {k: v for k, v in changes.items() if isinstance(v, dict) and isinstance(base.get(k), dict)}
+    both = {
+        k: v for k, v in changes.items() if isinstance(v, dict) and isinstance(base.get(k), dict)
+    }
     return base | changes | {key: _overlay(base[key], value) for key, value in both.items()}
 
 

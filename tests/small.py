@@ -32,7 +32,7 @@ def sequences(count, steps=12, size=64, device="cpu"):
     return Sequences(*stored, mean=0.5, std=0.25)
 
 
-def design(study="demo", **overrides):
+def design(study="demo", /, **overrides):
     return Design(study, Configuration(ROOT / "config.yaml", overrides).studies[study], ROOT)
 
 
@@ -47,4 +47,4 @@ def model(name, study="demo", size=64, **options):
 
 def exact(name):
     """Options that turn rounding to bfloat16 off, where a model has it."""
-    return {"mixed_precision": False} if name in THESIS_MODELS else {}
+    return {"mixed_precision": False} if name in [*THESIS_MODELS, "convgru", "rls"] else {}

@@ -25,8 +25,14 @@ def test_a_record_says_how_its_result_was_made(built):
 
 
 def test_why_shows_only_the_jobs_that_feed_a_cell(built):
-    answer = json.loads(built.echolevel("why", SCORES, "--row", "cgru", "--column", "iou", "--json"))
-    assert answer["cell"]["recomputed"] == answer["cell"]["value"] == read_csv(built.path / SCORES)["cgru"]["iou"]
+    answer = json.loads(
+        built.echolevel("why", SCORES, "--row", "cgru", "--column", "iou", "--json")
+    )
+    assert (
+        answer["cell"]["recomputed"]
+        == answer["cell"]["value"]
+        == read_csv(built.path / SCORES)["cgru"]["iou"]
+    )
     assert [job["job"] for job in answer["jobs"]] == [
         "write_table/samples_scores",
         "evaluate_model/samples/cgru/seed0",
@@ -34,8 +40,12 @@ def test_why_shows_only_the_jobs_that_feed_a_cell(built):
         "solve_sequences/samples",
         "prepare_images/samples",
     ]
-    assert "try_points/samples/search-cesn" in built.echolevel("why", "results/mini/figures/samples_loss.png")
-    assert "choose from cesn, cgru" in built.echolevel("why", SCORES, "--row", "x", "--column", "iou", ok=False)
+    assert "try_points/samples/search-cesn" in built.echolevel(
+        "why", "results/mini/figures/samples_loss.png"
+    )
+    assert "choose from cesn, cgru" in built.echolevel(
+        "why", SCORES, "--row", "x", "--column", "iou", ok=False
+    )
 
 
 def test_every_cell_of_every_table_can_be_recomputed(built):
@@ -60,11 +70,19 @@ def test_audit_names_each_harmed_file(project):
         flip_a_byte(project.results / name)
     (project.results / "figures/sequence.png").unlink()
     (project.results / "tables/mine.csv").touch()
-    project.edit("results/mini/provenance/animate/samples_evolution.json", '"threads": 1', '"threads": 2')
+    project.edit(
+        "results/mini/provenance/animate/samples_evolution.json", '"threads": 1', '"threads": 2'
+    )
     expected = [f"edited or damaged: results/mini/{name}" for name in edited]
-    expected += ["missing: results/mini/figures/sequence.png", "unrecorded: results/mini/tables/mine.csv"]
+    expected += [
+        "missing: results/mini/figures/sequence.png",
+        "unrecorded: results/mini/tables/mine.csv",
+    ]
     expected += ["samples_evolution.json was edited"]
-    for output in (project.echolevel("audit", "results/mini", ok=False), project.snakemake("audit", ok=False)):
+    for output in (
+        project.echolevel("audit", "results/mini", ok=False),
+        project.snakemake("audit", ok=False),
+    ):
         assert [line for line in expected if line not in output] == []
 
 
@@ -74,7 +92,9 @@ def test_audit_names_what_was_made_with_other_code_or_settings(project):
     output = project.echolevel("audit", "results/mini", ok=False)
     assert f"made with other code (echolevel/models/cgru.py): results/mini/{WEIGHTS}" in output
     assert "made with other settings (solver): results/mini/data/samples/sequences" in output
-    assert "(solver)" not in project.echolevel("audit", "results/mini", "--config", "solver={mu: 0.2}", ok=False)
+    assert "(solver)" not in project.echolevel(
+        "audit", "results/mini", "--config", "solver={mu: 0.2}", ok=False
+    )
 
 
 def test_a_copy_elsewhere_can_be_audited(built, tmp_path):
@@ -90,13 +110,17 @@ def test_a_copy_elsewhere_can_be_audited(built, tmp_path):
 
 def test_replay(project):
     for name in (WEIGHTS, "data/samples/images", "figures/samples_loss.pdf"):
-        assert "the same" in project.echolevel("audit", "results/mini", "--replay", f"results/mini/{name}")
+        assert "the same" in project.echolevel(
+            "audit", "results/mini", "--replay", f"results/mini/{name}"
+        )
     assert not audit(project.results).faults
     flip_a_byte(project.path / SCORES)
     assert "DIFFERENT" in project.echolevel("audit", "--replay", SCORES, ok=False)
     flip_a_byte(project.results / WEIGHTS)
     scores = "results/mini/scores/samples/cgru/seed0.npz"
-    assert "weights.safetensors is damaged" in project.echolevel("audit", "--replay", scores, ok=False)
+    assert "weights.safetensors is damaged" in project.echolevel(
+        "audit", "--replay", scores, ok=False
+    )
 
 
 def test_published_results_hold_no_pictures_of_the_study_and_can_be_audited(project):

@@ -16,7 +16,11 @@ def digests(source):
 
 
 def test_imports_are_followed():
-    assert list(digests(SOURCE)) == ["echolevel/models/base.py", "echolevel/models/rollout.py", "mine.py"]
+    assert list(digests(SOURCE)) == [
+        "echolevel/models/base.py",
+        "echolevel/models/rollout.py",
+        "mine.py",
+    ]
     assert "echolevel/report/style.mplstyle" in Code().used_by(["echolevel.report.draw"], {})
 
 
@@ -40,7 +44,10 @@ def test_only_what_can_change_a_result_counts(old, new, counts):
     "program, absent",
     [
         ("import echolevel.cli", "numpy pydantic"),
-        ("import echolevel.plan.targets, echolevel.plan.project as p; p.Project(p.Path()).jobs('thesis')", "torch numba zarr"),
+        (
+            "import echolevel.plan.targets, echolevel.plan.project as p; p.Project(p.Path()).jobs('thesis')",
+            "torch numba zarr",
+        ),
         (
             "import pkgutil, importlib, echolevel.report as r; "
             "[importlib.import_module(m.name) for m in pkgutil.walk_packages(r.__path__, 'echolevel.report.')]",
@@ -51,7 +58,11 @@ def test_only_what_can_change_a_result_counts(old, new, counts):
 )
 def test_heavy_libraries_stay_out(program, absent):
     loaded = subprocess.check_output(
-        [sys.executable, "-c", f"import sys; sys.path[0] = 'workflow'; {program}; print(*sys.modules)"],
+        [
+            sys.executable,
+            "-c",
+            f"import sys; sys.path[0] = 'workflow'; {program}; print(*sys.modules)",
+        ],
         cwd=ROOT,
         text=True,
     )

@@ -52,7 +52,7 @@ def test_other_spellings_plan_the_same_jobs(content, tmp_path):
         ({"models": {"cesn": {"options": {"lek": 1}}}}, "models.cesn.options.*'leak'"),
         ({"models": {"rls": {"options": {"chanels": 1}}}}, "models.rls.options.*'channels'"),
         ({"models": {"cesn": {"search": {"grid": {"leak": [2]}}}}}, "search.options.leak"),
-        ({"models": {"crnn": {"search": {"grid": {"training.rate": [1]}}}}}, "'learning_rate'|'share'"),
+        ({"models": {"crnn": {"search": {"grid": {"training.rate": [1]}}}}}, "'learning_rate'"),
         ({"datasets": {"cifar1": {}}}, "datasets.cifar1.*'cifar10'"),
         ({"datasets": {"R&D": {"folder": "x"}}}, "datasets.R&D.*letter or digit"),
         ({"datasets": {"=a": {"folder": "x"}}}, "letter or digit"),
@@ -68,7 +68,11 @@ def test_a_fault_names_its_key(overrides, message):
 
 @pytest.mark.parametrize(
     "text, message",
-    [(TEXT + "size: 32\n", "duplicate key"), ('archives: "C:\\data"\n', "single quotes"), ("", "keys")],
+    [
+        (TEXT + "size: 32\n", "duplicate key"),
+        ('archives: "C:\\data"\n', "single quotes"),
+        ("", "keys"),
+    ],
     ids=["repeated", "backslash", "empty"],
 )
 def test_faulty_yaml(text, message, tmp_path):
@@ -91,7 +95,9 @@ def test_a_search_takes_any_models_keys_as_typed_on_the_command_line():
 
 def test_the_five_thesis_models_have_one_budget():
     for study in ("thesis", "laptop", "demo"):
-        budgets = [recipe.settings["training"] for recipe in design(study).models.values() if recipe.thesis]
+        budgets = [
+            recipe.settings["training"] for recipe in design(study).models.values() if recipe.thesis
+        ]
         assert budgets == budgets[:1] * 5
 
 

@@ -66,7 +66,7 @@ def test_straight_and_flat_levels_have_no_curvature():
 
 @both
 def test_frames_fed_one_by_one_give_the_same_logits(kind):
-    model, (image, masks) = kind(64), noise()
+    model, (image, masks) = kind(64, mixed_precision=False), noise()
     state, pieces = None, []
     for mask in masks.split(1, 1):
         piece, state = model(image, mask, state)
@@ -76,14 +76,14 @@ def test_frames_fed_one_by_one_give_the_same_logits(kind):
 
 @both
 def test_an_image_does_not_depend_on_its_batch(kind):
-    model, (image, masks) = kind(64), noise()
+    model, (image, masks) = kind(64, mixed_precision=False), noise()
     alone, together = model(image[:1], masks[:1], None)[0], model(image, masks, None)[0]
     torch.testing.assert_close(alone, together[:1], atol=1e-4, rtol=0)
 
 
 @both
 def test_swapping_the_regions_negates_the_logits(kind):
-    model, (image, masks) = kind(64), noise()
+    model, (image, masks) = kind(64, mixed_precision=False), noise()
     swapped, logits = model(image, 1 - masks, None)[0], model(image, masks, None)[0]
     torch.testing.assert_close(swapped, -logits, atol=1e-4, rtol=0)
 
@@ -104,9 +104,10 @@ def test_a_blank_image_and_an_empty_region_give_finite_gradients(kind, fill):
 
 @both
 def test_the_state_keeps_full_precision_under_autocast(kind):
-    model, (image, masks) = kind(64), noise()
-    with torch.autocast("cpu", torch.bfloat16):
-        logits, state = model(image, masks, None)
+    model, (image, masks) = kind(64, mixed_precision=False), noise()
+    mixed = kind(64)
+    mixed.load_state_dict(model.state_dict())
+    logits, state = mixed(image, masks, None)
     assert {part.dtype for part in state} == {torch.float32}
     torch.testing.assert_close(logits, model(image, masks, None)[0], atol=0.1, rtol=0)
 

@@ -50,7 +50,9 @@ def test_a_cuda_graph_makes_the_same_updates(name, data):
         descent = Descent(model, training)
         for index in range(4):
             descent.learn(data.batch(slice(index, index + 4)), index, 4)
-    a, b, first = (torch.cat([p.flatten() for p in m.parameters()]) for m in (graphed, plain, start))
+    a, b, first = (
+        torch.cat([p.flatten() for p in m.parameters()]) for m in (graphed, plain, start)
+    )
     assert (a - b).norm() < 0.03 * (a - first).norm()
 
 

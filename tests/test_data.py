@@ -63,7 +63,9 @@ def test_stored_masks_are_the_solvers_for_the_stored_pixels(tmp_path):
     stores, ids = build(tmp_path, "samples", 40, size=50)
     photos = [{name.partition("#")[0] for name in names} for names in ids.values()]
     assert sum(map(len, photos)) == len(set.union(*photos))
-    images, packed = (zarr.open_group(stores[name] / "store.zarr") for name in ("images", "sequences"))
+    images, packed = (
+        zarr.open_group(stores[name] / "store.zarr") for name in ("images", "sequences")
+    )
     assert images["train"].shape[1] > 1 and images["test"].shape[1] == 1
     assert (images["train"][:, 0] != images["train"][:, 1]).mean() > 0.5
     for name in ids:
@@ -72,15 +74,25 @@ def test_stored_masks_are_the_solvers_for_the_stored_pixels(tmp_path):
     assert images.attrs["mean"] == pytest.approx(images["train"][:, 0].mean() / 255)
 
 
-@pytest.mark.parametrize("harm", [flip_a_byte, lambda path: path.unlink(), lambda path: path.write_bytes(b"")])
+@pytest.mark.parametrize(
+    "harm", [flip_a_byte, lambda path: path.unlink(), lambda path: path.write_bytes(b"")]
+)
 def test_a_harmed_shard_is_an_error(harm, tmp_path):
     stores, _ = build(tmp_path, "samples", 6, size=16)
-    harm(next(path for path in (stores["sequences"] / "store.zarr/test/c").rglob("*") if path.is_file()))
+    harm(
+        next(
+            path
+            for path in (stores["sequences"] / "store.zarr/test/c").rglob("*")
+            if path.is_file()
+        )
+    )
     with pytest.raises(UserError, match="shard .* is (missing|damaged)"):
         Store(stores["sequences"]).read("test")
 
 
-@pytest.mark.parametrize("source, count", [("wsd", 200), ("bsd", 500), ("cifar10", 300), ("cifar100", 300)])
+@pytest.mark.parametrize(
+    "source, count", [("wsd", 200), ("bsd", 500), ("cifar10", 300), ("cifar100", 300)]
+)
 def test_the_real_archives(source, count, archives, tmp_path):
     inputs, ids = build(tmp_path, source, count if "cifar" in source else None, archives)
     names = [name for part in ids.values() for name in part]

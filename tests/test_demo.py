@@ -19,7 +19,9 @@ def test_the_demo_builds_every_kind_of_result_once(tmp_path):
     trained = [row for row in scores.values() if row["group"] != "baseline"]
     assert len(trained) == 10
     assert all(float(row["iou_low"]) > float(scores["white_noise"]["iou_high"]) for row in trained)
-    assert float(scores["local_esn"]["skill"]) > 0 and float(scores["local_esn"]["rollout_iou"]) > 0.8
+    assert (
+        float(scores["local_esn"]["skill"]) > 0 and float(scores["local_esn"]["rollout_iou"]) > 0.8
+    )
     assert read_csv(results / "tables/ablations.csv")["cgru+weight_decay"]["status"] == "collapsed"
     assert not any("Table " in path.read_text()[:30] for path in results.glob("tables/*.md"))
     project.echolevel("audit", "results/demo")

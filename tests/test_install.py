@@ -17,7 +17,14 @@ def install(tmp_path, source):
     """A new venv with echolevel from a wheel or from a git URL, and a study made by init."""
     checkout = tmp_path / "checkout"
     checkout.mkdir()
-    for name in ("Snakefile", "config.yaml", "pyproject.toml", "README.md", "LICENSE", ".gitignore"):
+    for name in (
+        "Snakefile",
+        "config.yaml",
+        "pyproject.toml",
+        "README.md",
+        "LICENSE",
+        ".gitignore",
+    ):
         shutil.copy(ROOT / name, checkout)
     for name in ("workflow", "slurm", "envs"):
         shutil.copytree(ROOT / name, checkout / name)
@@ -26,7 +33,9 @@ def install(tmp_path, source):
     (packages,) = (tmp_path / "venv").glob("lib/*/site-packages")
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     if source == "wheel":
-        subprocess.run([sys.executable, *PIP, "wheel", *OFFLINE, "-w", tmp_path, checkout], check=True)
+        subprocess.run(
+            [sys.executable, *PIP, "wheel", *OFFLINE, "-w", tmp_path, checkout], check=True
+        )
         (wanted,) = tmp_path.glob("*.whl")
     else:
         author = ["-c", "user.name=test", "-c", "user.email=test@localhost"]
@@ -38,7 +47,9 @@ def install(tmp_path, source):
     subprocess.run([tmp_path / "venv/bin/echolevel", "init", "my-study"], cwd=tmp_path, check=True)
     project = Project(tmp_path / "my-study", python)
     del project.environment["PYTHONPATH"]
-    where = subprocess.check_output([python, "-c", "import echolevel; print(echolevel.__file__)"], text=True)
+    where = subprocess.check_output(
+        [python, "-c", "import echolevel; print(echolevel.__file__)"], text=True
+    )
     assert where.startswith(str(packages))
     return project
 
@@ -57,5 +68,7 @@ def test_from_a_wheel(tmp_path):
 def test_from_a_git_url_and_on_slurm(cluster, tmp_path):
     project = install(tmp_path, "git").configure(**MINIATURE)
     project.environment |= cluster.environment
-    project.snakemake(TARGET, "--profile", "slurm", "--slurm-init-seconds-before-status-checks", "1")
+    project.snakemake(
+        TARGET, "--profile", "slurm", "--slurm-init-seconds-before-status-checks", "1"
+    )
     assert project.record("prepare_images/samples")["slurm_job_id"] == "1"

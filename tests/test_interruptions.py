@@ -17,7 +17,11 @@ def interrupt(project, target, sent, delay, sign="*.safetensors"):
     """Signal the job itself, some time after it has written a new checkpoint."""
 
     def saved():
-        return {path.stat().st_mtime_ns for path in project.results.glob(f".checkpoints/*/*/{sign}") if path.name[0] != "."}
+        return {
+            path.stat().st_mtime_ns
+            for path in project.results.glob(f".checkpoints/*/*/{sign}")
+            if path.name[0] != "."
+        }
 
     def fresh():
         try:
@@ -53,7 +57,9 @@ def test_a_checkpoint_from_other_settings_is_never_resumed(project):
 
 
 def test_a_search_keeps_its_finished_points(project):
-    project.configure(**LONGER, models={"cesn": {"search": {"training": {"epochs": 3}}}}).snakemake(TRIALS)
+    project.configure(**LONGER, models={"cesn": {"search": {"training": {"epochs": 3}}}}).snakemake(
+        TRIALS
+    )
     unbroken = (project.path / TRIALS).read_bytes()
     (project.path / TRIALS).unlink()
     interrupt(project, TRIALS, signal.SIGKILL, 0, sign="point1.safetensors")

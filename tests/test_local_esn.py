@@ -92,8 +92,7 @@ def test_logits_do_not_depend_on_how_the_frames_are_fed(fitted):
     whole, _ = fitted(image, masks, None)
     state = None
     for t in range(STEPS):
-        with torch.autocast("cpu", torch.bfloat16):
-            frame, state = fitted(image, masks[:, t : t + 1], state)
+        frame, state = fitted(image, masks[:, t : t + 1], state)
         assert torch.equal(frame[:, 0], whole[:, t])
     torch.testing.assert_close(fitted(image[1:], masks[1:], None)[0], whole[1:], atol=1e-3, rtol=0)
 

@@ -67,7 +67,9 @@ def test_a_training_step_at_the_thesis_width(name, data):
 def test_bfloat16_stays_near_float32(name, data):
     mixed, exact = small.model(name), small.model(name, mixed_precision=False)
     batch = data.batch(slice(2))
-    torch.testing.assert_close(teacher_forced(mixed, batch), teacher_forced(exact, batch), atol=0.03, rtol=0)
+    torch.testing.assert_close(
+        teacher_forced(mixed, batch), teacher_forced(exact, batch), atol=0.03, rtol=0
+    )
 
 
 @pytest.mark.parametrize("name", ["local_esn", "convgru", "rls"])
@@ -79,8 +81,12 @@ def test_convolutional_models_run_at_256(name):
 def test_the_cesns_reservoir_stays_frozen(data):
     model = small.model("cesn", radius=0.7, sparsity=0.6)
     before = {name: tensor.clone() for name, tensor in model.state_dict().items()}
-    Descent(model, small.settings("cesn", weight_decay=0.1)["training"]).learn(data.batch(slice(2)), 0, 1)
-    same = {name for name, tensor in model.state_dict().items() if torch.equal(tensor, before[name])}
+    Descent(model, small.settings("cesn", weight_decay=0.1)["training"]).learn(
+        data.batch(slice(2)), 0, 1
+    )
+    same = {
+        name for name, tensor in model.state_dict().items() if torch.equal(tensor, before[name])
+    }
     assert same == {"recurrent.weights", "recurrent.input_weights"}
     weights = model.recurrent.weights.numpy()
     assert np.abs(np.linalg.eigvals(weights)).max() == pytest.approx(0.7, rel=1e-4)
@@ -103,7 +109,9 @@ def test_states_and_ridge_match_reservoirpy():
     ours, random = reservoir(), np.random.default_rng(0)
     inputs, targets = random.normal(size=(200, 3)), random.normal(size=(200, 2))
     states = ours(torch.tensor(inputs[None]).float(), None)[0][0].double()
-    theirs = nodes.Reservoir(W=ours.weights.numpy(), Win=ours.input_weights.numpy(), lr=0.3, bias=0.0)
+    theirs = nodes.Reservoir(
+        W=ours.weights.numpy(), Win=ours.input_weights.numpy(), lr=0.3, bias=0.0
+    )
     np.testing.assert_allclose(states, theirs.run(inputs), atol=1e-5)
     sums = states.T @ states, states.T @ torch.tensor(targets)
     ridge = nodes.Ridge(ridge=0.5**2, fit_bias=False).fit(states.numpy(), targets)
@@ -156,7 +164,9 @@ def test_decodings_of_a_steady_small_chance():
 def test_the_threshold_baseline_is_as_defined(data):
     batch = data.batch(slice(None))
     found = closed_loop(Threshold(), batch, "threshold")[:, -1].numpy()
-    for image, start, mask in zip(batch.image.numpy(), batch.masks[:, 0].numpy() > 0, found, strict=True):
+    for image, start, mask in zip(
+        batch.image.numpy(), batch.masks[:, 0].numpy() > 0, found, strict=True
+    ):
         blurred = gaussian_filter(image, 2, mode="nearest")
         expected = (blurred > blurred.mean()) == (image[start].mean() > image[~start].mean())
         assert (mask == expected).mean() > 0.999

@@ -30,9 +30,7 @@ def twins(kind):
     """Our network and the stock one with the same weights, and their parameters in pairs."""
     torch.manual_seed(0)
     ours, stock = BUILD[kind](), stock_network(kind, WIDTH, dropout=0)
-    mine, theirs = (
-        [p for p in net.parameters() if p.requires_grad] for net in (ours, stock)
-    )
+    mine, theirs = ([p for p in net.parameters() if p.requires_grad] for net in (ours, stock))
     if kind == "cesn":
         stock.recurrent.input.weight.copy_(ours.recurrent.input_weights)
         stock.recurrent.hidden.weight.copy_(ours.recurrent.weights)

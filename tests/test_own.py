@@ -22,7 +22,10 @@ MODEL = re.search(r"```python\n(.*?)```", (ROOT / "docs/own-model.md").read_text
 def make_project(path):
     project = Project.create(
         path,
-        datasets={"samples": None, "my_cells": {"folder": "my scans", "masks": "my scans/labels", "group_by": "folder"}},
+        datasets={
+            "samples": None,
+            "my_cells": {"folder": "my scans", "masks": "my scans/labels", "group_by": "folder"},
+        },
         models={"mine": {"file": "my model.py", "options": {"channels": 4}}},
         only_models=["mine"],
         size=32,
@@ -30,7 +33,10 @@ def make_project(path):
     (path / "my model.py").write_text(MODEL)
     for index, image in enumerate(photographs(14, 60, 80)):
         name = f"patient {index // 2}/{AWKWARD[index % 7]}"
-        for top, picture in (("my scans", image), ("my scans/labels", chan_vese(image[None])[0, -1])):
+        for top, picture in (
+            ("my scans", image),
+            ("my scans/labels", chan_vese(image[None])[0, -1]),
+        ):
             (path / top / name).parent.mkdir(parents=True, exist_ok=True)
             Image.fromarray(picture).save(path / top / f"{name}.PNG")
     Image.new("L", (9, 9)).save(path / "my scans/patient 0/blank.jpg")
@@ -49,14 +55,23 @@ def test_own_images_and_model_from_start_to_finish(tmp_path):
     assert read_csv(tables / "my_cells_human.csv")["solver (all splits)"]["images"] == "14"
     assert {row["verdict"] for row in read_csv(tables / "claims.csv").values()} == {"not tested"}
     ids = project.record("prepare_images/my_cells")["outputs"]["listing"]["path"]
-    splits = re.split(r'"(?:validation|test)": \[', (project.results / ids).read_text().split('"sha256"')[0])
+    splits = re.split(
+        r'"(?:validation|test)": \[', (project.results / ids).read_text().split('"sha256"')[0]
+    )
     assert sum(len(set(re.findall(r"patient \d", part))) for part in splits) == 7
     assert not list(tmp_path.rglob("pwned"))
     assert list(project.results.glob("logs/tensorboard/train_model/my_cells/mine/**/events.*"))
     assert "my model.py" in project.record("train_model/my_cells/mine/seed0")["code"]["files"]
     project.echolevel("audit", "results/mini")
 
-    model = ("segment", "my scans/patient 1", "--out", "out", "--model", "results/mini/models/my_cells/mine/seed0")
+    model = (
+        "segment",
+        "my scans/patient 1",
+        "--out",
+        "out",
+        "--model",
+        "results/mini/models/my_cells/mine/seed0",
+    )
     assert "--code" in project.echolevel(*model, ok=False)
     project.echolevel(*model, "--code", "my model.py")
 
@@ -64,16 +79,26 @@ def test_own_images_and_model_from_start_to_finish(tmp_path):
     (project.path / "my scans/patient 0/blank.jpg").touch()
     assert project.pending() == set()
     (project.path / "my scans/labels/patient 0/=1+1.PNG").unlink()
-    assert project.pending() == {"collect_human_masks/my_cells", "write_table/my_cells_human", "write_page/index"}
+    assert project.pending() == {
+        "collect_human_masks/my_cells",
+        "write_table/my_cells_human",
+        "write_page/index",
+    }
     Image.new("L", (8, 8)).save(project.path / "my scans/patient 0/blank.jpg")
     assert {"prepare_images", "train_model"} <= rules(project.pending())
 
 
 def test_a_new_model_retrains_no_other_and_a_cheat_is_stopped(project):
-    (project.path / "cheat.py").write_text(MODEL.replace("signs = 2 * masks - 1", "signs = 2 * masks.roll(-1, 1) - 1"))
+    (project.path / "cheat.py").write_text(
+        MODEL.replace("signs = 2 * masks - 1", "signs = 2 * masks.roll(-1, 1) - 1")
+    )
     project.configure(models={"cheat": {"file": "cheat.py"}}, only_models=["cesn", "cgru", "cheat"])
-    assert [job for job in project.pending() if "train" in job] == ["train_model/samples/cheat/seed0"]
-    ending = project.snakemake("results/mini/models/samples/cheat/seed0/history.csv", ok=False)[-900:]
+    assert [job for job in project.pending() if "train" in job] == [
+        "train_model/samples/cheat/seed0"
+    ]
+    ending = project.snakemake("results/mini/models/samples/cheat/seed0/history.csv", ok=False)[
+        -900:
+    ]
     assert "cheat.py is not causal" in ending
 
 
@@ -110,6 +135,8 @@ def test_too_few_images_and_faulty_model_entries(tmp_path):
         for top in ("my scans", "my scans/labels"):
             shutil.rmtree(project.path / top / f"patient {index}")
     assert "too few images to split" in faults(project)
-    assert "nearest valid one is 'channels'" in faults(project.configure(models={"mine": {"options": {"chanels": 1}}}))
+    assert "nearest valid one is 'channels'" in faults(
+        project.configure(models={"mine": {"options": {"chanels": 1}}})
+    )
     project.edit("my model.py", "class ", "clas ")
     assert "my model.py, line" in faults(project)

@@ -18,7 +18,9 @@ NARROW = GREY.astype(np.uint16) + 3000
 
 def deep_png(path):
     with path.open("wb") as file:
-        png.Writer(56, 40, greyscale=False, bitdepth=16).write(file, np.repeat(NARROW, 3, 1).tolist())
+        png.Writer(56, 40, greyscale=False, bitdepth=16).write(
+            file, np.repeat(NARROW, 3, 1).tolist()
+        )
 
 
 def shuffled_palette(path):
@@ -70,7 +72,8 @@ def test_jpeg(mode, tmp_path):
 
 @pytest.mark.parametrize("suffix", ["png", "tif", "webp"])
 @pytest.mark.parametrize(
-    "orientation, stored", [(3, np.rot90(GREY, 2)), (6, np.rot90(GREY)), (8, np.rot90(GREY, -1)), (2, GREY[:, ::-1])]
+    "orientation, stored",
+    [(3, np.rot90(GREY, 2)), (6, np.rot90(GREY)), (8, np.rot90(GREY, -1)), (2, GREY[:, ::-1])],
 )
 def test_exif_rotation(orientation, stored, suffix, tmp_path):
     exif = Image.Exif()

@@ -59,16 +59,26 @@ def made_up(folder, ious):
         right = (1000 * (iou + 0.02 * random.standard_normal((60, 1)))).astype(int)
         inputs[f"scores/bsd/{model}/0"] = path = folder / f"{model}.npz"
         write_scores(path, {"next_step": np.stack([right, 1000 - right, 0 * right, 0 * right], -1)})
-    return Evidence({"dataset": None, "datasets": ["bsd"], "sweep": None, "ablations": None}, inputs)
+    return Evidence(
+        {"dataset": None, "datasets": ["bsd"], "sweep": None, "ablations": None}, inputs
+    )
 
 
 @pytest.mark.parametrize(
     "cesn, crnn, expected",
     [
         (0.3, 0.5, {"1a": "contradicted", "4": "supported", "5a": "supported", "6b": "supported"}),
-        (0.9, 0.5, {"1a": "supported", "4": "contradicted", "5a": "contradicted", "5b": "supported"}),
+        (
+            0.9,
+            0.5,
+            {"1a": "supported", "4": "contradicted", "5a": "contradicted", "5b": "supported"},
+        ),
         (0.3, 0.7, {"4": "inconclusive", "6b": "contradicted", "8": "supported"}),
-        (0.3, 0.5, {"6a": "not tested", "7": "not tested", "10c": "not tested", "L1": "not tested"}),
+        (
+            0.3,
+            0.5,
+            {"6a": "not tested", "7": "not tested", "10c": "not tested", "L1": "not tested"},
+        ),
     ],
 )
 def test_verdicts_follow_the_scores(cesn, crnn, expected, tmp_path):
@@ -88,7 +98,9 @@ def test_sweep_claims_follow_the_sweep(tmp_path):
             trials.append({"point": {factor: value}, "image_iou": [iou, iou + 0.1], "echo": echo})
     (tmp_path / "trials").write_text(json.dumps(trials))
     sweep = {"key": "trials/wsd/sweep", "factors": factors}
-    evidence = Evidence({"dataset": None, "sweep": sweep}, {"trials/wsd/sweep/0": tmp_path / "trials"})
+    evidence = Evidence(
+        {"dataset": None, "sweep": sweep}, {"trials/wsd/sweep/0": tmp_path / "trials"}
+    )
     found = {name: verdict(list(c.test(evidence))) for name, c in CLAIMS.items() if c.from_sweep}
     assert found.pop("10b") == "contradicted" and set(found.values()) == {"supported"}
 
@@ -96,7 +108,9 @@ def test_sweep_claims_follow_the_sweep(tmp_path):
 def test_the_searchs_winner_is_the_model_that_is_tested(built):
     trials = json.loads((built.results / "trials/samples/search-cesn/part0.json").read_text())
     row = read_csv(built.results / "tables/samples_parameters.csv")["cesn"]
-    assert float(row["leaking_rate"]) == max(trials, key=lambda trial: trial["iou"])["point"]["leak"]
+    assert (
+        float(row["leaking_rate"]) == max(trials, key=lambda trial: trial["iou"])["point"]["leak"]
+    )
     assert not list(built.results.glob("trials/**/*.safetensors"))
 
 
@@ -116,10 +130,16 @@ PROBE = """<script>addEventListener("load", () => {
 
 def test_the_page_in_a_browser(built, need, tmp_path):
     (tmp_path / "page.html").write_text((built.results / "index.html").read_text() + PROBE)
-    flags = "headless disable-gpu no-first-run disable-background-networking disable-component-update"
+    flags = (
+        "headless disable-gpu no-first-run disable-background-networking disable-component-update"
+    )
     flags += f" disable-sync dump-dom virtual-time-budget=5000 user-data-dir={tmp_path}/profile"
     flags += " no-sandbox" * (os.geteuid() == 0)
-    command = [need("chromium"), *(f"--{flag}" for flag in flags.split()), (tmp_path / "page.html").as_uri()]
+    command = [
+        need("chromium"),
+        *(f"--{flag}" for flag in flags.split()),
+        (tmp_path / "page.html").as_uri(),
+    ]
     command.append("--host-resolver-rules=MAP * ~NOTFOUND")
     page = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
     pictures = [*built.results.glob("figures/*.png"), *built.results.glob("figures/*.gif")]

@@ -16,9 +16,16 @@ def computing(jobs):
 
 
 def test_nothing_that_cannot_change_a_result_reruns_anything(project):
-    project.edit(CODE + "models/cgru.py", "class GRUCell(Cell):", '# Why.\nclass GRUCell(Cell):\n    """Text."""\n')
+    project.edit(
+        CODE + "models/cgru.py",
+        "class GRUCell(Cell):",
+        '# Why.\nclass GRUCell(Cell):\n    """Text."""\n',
+    )
     project.configure(checkpoint_seconds=7, resources={"train_model": {"mem_mb": 999}})
-    for path in [*(project.path / "workflow").rglob("*.*"), *(project.results / "models").rglob("*.*")]:
+    for path in [
+        *(project.path / "workflow").rglob("*.*"),
+        *(project.results / "models").rglob("*.*"),
+    ]:
         os.utime(path)
     assert "Nothing to be done" in project.snakemake()
     shutil.rmtree(project.path / ".snakemake")
@@ -52,14 +59,20 @@ def test_mu_reruns_everything_from_the_solver_on_even_without_snakemakes_notes(p
     everything = project.pending("--forceall")
     project.configure(solver={"mu": 0.3})
     shutil.rmtree(project.path / ".snakemake")
-    assert everything - project.pending() == {"prepare_images/samples", "trace_layers/layers", "write_table/layers"}
+    assert everything - project.pending() == {
+        "prepare_images/samples",
+        "trace_layers/layers",
+        "write_table/layers",
+    }
 
 
 def test_what_follows_a_partial_rebuild_is_not_left_stale(project):
     project.configure(models={"cgru": {"training": {"learning_rate": 0.01}}})
     project.snakemake("results/mini/models/samples/cgru/seed0/weights.safetensors")
     os.utime(project.results / "scores/samples/cgru/seed0.npz")
-    assert "stale: results/mini/scores/samples/cgru/seed0.npz" in project.echolevel("audit", "results/mini", ok=False)
+    assert "stale: results/mini/scores/samples/cgru/seed0.npz" in project.echolevel(
+        "audit", "results/mini", ok=False
+    )
     assert computing(project.pending(SCORES)) == {"evaluate_model/samples/cgru/seed0"}
 
 
@@ -103,7 +116,9 @@ def test_the_thesis_is_planned_for_slurm_and_refused_without_a_gpu(fresh):
 
 def test_a_misspelt_key_stops_the_run_before_any_job(fresh):
     message = fresh.configure(solver={"muu": 1}).snakemake(ok=False)
-    assert "unknown key 'muu'; the nearest valid one is 'mu'" in message and "Traceback" not in message
+    assert (
+        "unknown key 'muu'; the nearest valid one is 'mu'" in message and "Traceback" not in message
+    )
     assert not (fresh.path / "results").exists()
 
 

@@ -23,7 +23,12 @@ def by_sets(predicted, truth):
     if not a | b:
         return dict.fromkeys(["iou", "precision", "recall", "f1"], 1)
     p, r = (len(a & b) / len(side) if side else 0 for side in (a, b))
-    return {"iou": len(a & b) / len(a | b), "precision": p, "recall": r, "f1": p and 2 * p * r / (p + r)}
+    return {
+        "iou": len(a & b) / len(a | b),
+        "precision": p,
+        "recall": r,
+        "f1": p and 2 * p * r / (p + r),
+    }
 
 
 @given(arrays(bool, (2, 3, 4)))
@@ -45,16 +50,25 @@ def test_intervals_match_scipys_bootstrap():
     bottom = random.uniform(1, 9, 150)
     top = bottom * random.beta(2, 5, 150)
     expected = stats.bootstrap(
-        (top, bottom), lambda a, b, axis: a.sum(axis) / b.sum(axis), paired=True, method="percentile", rng=2
+        (top, bottom),
+        lambda a, b, axis: a.sum(axis) / b.sum(axis),
+        paired=True,
+        method="percentile",
+        rng=2,
     )
     ours = Measure(top[None], bottom).estimate()
-    assert ours[:3] == pytest.approx((top.sum() / bottom.sum(), *expected.confidence_interval), abs=0.003)
+    assert ours[:3] == pytest.approx(
+        (top.sum() / bottom.sum(), *expected.confidence_interval), abs=0.003
+    )
     assert ours.sd is None
 
 
 def test_comparisons_are_paired_and_seeds_have_a_spread():
     values = small.photographs(1)[0, 0] / 255
-    assert interval(Measure.mean_of(values + 0.01).draws() - Measure.mean_of(values).draws()).low > 0.009
+    assert (
+        interval(Measure.mean_of(values + 0.01).draws() - Measure.mean_of(values).draws()).low
+        > 0.009
+    )
     assert Measure.mean_of([values, values + 0.1, values + 0.2]).estimate().sd == pytest.approx(0.1)
 
 
@@ -75,9 +89,15 @@ def test_a_table_row_matches_a_plain_loop_over_the_saved_model(built):
             own = torch.cat([own, (model(image, own, None)[0][:, -1:] > 0).float()], 1)
     truth, before = masks[:, 1:].numpy() > 0, masks[:, :-1].numpy() > 0
     table = read_csv(built.results / "tables/samples_scores.csv")
-    frames = [by_sets(a, b) for pair in zip(predicted, truth, strict=True) for a, b in zip(*pair, strict=True)]
+    frames = [
+        by_sets(a, b)
+        for pair in zip(predicted, truth, strict=True)
+        for a, b in zip(*pair, strict=True)
+    ]
     for metric in frames[0]:
-        assert float(table["cgru"][metric]) == pytest.approx(np.mean([f[metric] for f in frames]), abs=1e-5)
+        assert float(table["cgru"][metric]) == pytest.approx(
+            np.mean([f[metric] for f in frames]), abs=1e-5
+        )
     skill = 1 - (predicted != truth).sum() / (before != truth).sum()
     assert float(table["cgru"]["skill"]) == pytest.approx(skill, rel=1e-4)
     assert float(table["copy"]["skill"]) == 0

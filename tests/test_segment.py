@@ -41,7 +41,17 @@ def test_masks_are_the_solvers_at_the_original_size(tmp_path):
 def test_no_two_inputs_share_an_output(tmp_path):
     names = ["x/a.png", "x/a.jpg", "y/a.png", "y/b.png", "y/b.overlay.bmp", "y/c.png"]
     save(tmp_path, *names)
-    assert segment(tmp_path / "x", tmp_path / "y", tmp_path / "y/c.png", "--out", tmp_path / "out", "--overlay") == 0
+    assert (
+        segment(
+            tmp_path / "x",
+            tmp_path / "y",
+            tmp_path / "y/c.png",
+            "--out",
+            tmp_path / "out",
+            "--overlay",
+        )
+        == 0
+    )
     assert len(listing(tmp_path / "out")) == 2 * len(names)
     assert "c.png" in listing(tmp_path / "out")
 
@@ -52,7 +62,10 @@ def test_inputs_are_never_overwritten_nor_outputs_segmented(tmp_path):
     assert "is one of the inputs" in segment(tmp_path, "--out", tmp_path)
     for _ in range(2):
         assert segment(tmp_path, "--out", tmp_path / "masks") == 0
-    assert listing(tmp_path) == ["a.png", "masks/a.png"] and (tmp_path / "a.png").read_bytes() == before
+    assert (
+        listing(tmp_path) == ["a.png", "masks/a.png"]
+        and (tmp_path / "a.png").read_bytes() == before
+    )
 
 
 def test_it_carries_on_past_a_bad_file(tmp_path, capsys):

@@ -4,7 +4,14 @@ import re
 
 from projects import SCORES, Project, finish, wait_for
 
-PROFILE = ("--profile", "slurm", "--slurm-init-seconds-before-status-checks", "1")
+PROFILE = (
+    "--profile",
+    "slurm",
+    "--slurm-init-seconds-before-status-checks",
+    "1",
+    "--latency-wait",
+    "2",
+)
 WEIGHTS = "results/mini/models/samples/cgru/seed0/weights.safetensors"
 
 
@@ -26,7 +33,9 @@ def test_a_study_on_slurm_scores_as_a_local_one(cluster, built, tmp_path):
 
 
 def test_a_cancelled_job_is_retried_with_more_and_ends_with_the_same_bits(cluster, project):
-    project.configure(checkpoint_seconds=0.2, training={"epochs": 8, "batches_per_epoch": 20}).snakemake(WEIGHTS)
+    project.configure(
+        checkpoint_seconds=0.2, training={"epochs": 8, "batches_per_epoch": 20}
+    ).snakemake(WEIGHTS)
     unbroken = (project.path / WEIGHTS).read_bytes()
     (project.path / WEIGHTS).unlink()
     project.environment |= cluster.environment
@@ -43,6 +52,8 @@ def test_a_cancelled_job_is_retried_with_more_and_ends_with_the_same_bits(cluste
 def test_a_gpu_is_asked_for_and_a_job_without_one_fails_at_once(cluster, project):
     (project.path / WEIGHTS).unlink()
     project.environment |= cluster.environment
-    output = project.configure(device="cuda").snakemake(WEIGHTS, *PROFILE, "--retries", "0", ok=False)
+    output = project.configure(device="cuda").snakemake(
+        WEIGHTS, *PROFILE, "--retries", "0", ok=False
+    )
     assert "set to use CUDA, but torch finds no GPU" in output
     assert re.search(r"TresPerJob=gres[:/]gpu:1", cluster("scontrol", "show", "job", "1"))

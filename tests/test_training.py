@@ -23,7 +23,9 @@ def data():
 
 
 def run(data, folder, name="cgru", every=1e9, **changes):
-    training = small.settings(name, **{"epochs": 3, "batch": 2, "batches_per_epoch": 2, "bptt": 4} | changes)
+    training = small.settings(
+        name, **{"epochs": 3, "batch": 2, "batches_per_epoch": 2, "bptt": 4} | changes
+    )
     loop = Training(small.model(name, size=48), data, data.head(2), training["training"], seed=0)
     return loop, loop.run(folder / "checkpoint", every)
 
@@ -33,7 +35,9 @@ def test_optimisers_match_torchs(kind):
     torch.manual_seed(0)
     ours, theirs, x = nn.Linear(4, 3), nn.Linear(4, 3), torch.randn(5, 4)
     theirs.load_state_dict(ours.state_dict())
-    optimiser = Optimiser(ours, {"optimiser": kind, "clip": 0.5, "momentum": 0.9, "weight_decay": 0.1})
+    optimiser = Optimiser(
+        ours, {"optimiser": kind, "clip": 0.5, "momentum": 0.9, "weight_decay": 0.1}
+    )
     optimiser.rate.fill_(0.05)
     stock = {
         "sgd": torch.optim.SGD(theirs.parameters(), 0.05, momentum=0.9, weight_decay=0.1),
@@ -43,17 +47,23 @@ def test_optimisers_match_torchs(kind):
         stock.zero_grad()
         for model in (ours, theirs):
             model(x).square().sum().backward()
-        torch.testing.assert_close(optimiser.step(), nn.utils.clip_grad_norm_(theirs.parameters(), 0.5))
+        torch.testing.assert_close(
+            optimiser.step(), nn.utils.clip_grad_norm_(theirs.parameters(), 0.5)
+        )
         stock.step()
     torch.testing.assert_close(ours.weight, theirs.weight)
 
 
 def test_the_rate_falls_tenfold_after_each_fifth():
-    assert [rate_factor("steps", x) for x in (0, 0.19, 0.21, 0.99)] == pytest.approx([1, 1, 0.1, 1e-4])
+    assert [rate_factor("steps", x) for x in (0, 0.19, 0.21, 0.99)] == pytest.approx(
+        [1, 1, 0.1, 1e-4]
+    )
 
 
 def test_early_stopping_restores_the_best_weights(data, tmp_path):
-    loop, summary = run(data, tmp_path, epochs=50, patience=2, learning_rate=0.3, schedule="constant")
+    loop, summary = run(
+        data, tmp_path, epochs=50, patience=2, learning_rate=0.3, schedule="constant"
+    )
     assert summary["epochs_run"] == summary["best_epoch"] + 2 < 50
     best = max(row["iou"] for row in loop.history)
     assert next_step(loop.model, loop.validation)[0]["iou"] == best > loop.history[-1]["iou"]
@@ -83,7 +93,9 @@ def test_resuming_gives_the_same_bits(name, data, tmp_path, monkeypatch):
     monkeypatch.undo()
     resumed, _ = run(data, tmp_path, name)
     assert resumed.history == unbroken.history
-    torch.testing.assert_close(resumed.model.state_dict(), unbroken.model.state_dict(), atol=0, rtol=0)
+    torch.testing.assert_close(
+        resumed.model.state_dict(), unbroken.model.state_dict(), atol=0, rtol=0
+    )
 
 
 def test_a_full_disk_keeps_the_last_checkpoint(data, tmp_path, monkeypatch):
@@ -98,7 +110,9 @@ def test_a_full_disk_keeps_the_last_checkpoint(data, tmp_path, monkeypatch):
     monkeypatch.setattr(Path, "write_bytes", fill_up)
     with pytest.raises(UserError, match="the disk is full"):
         run(data, tmp_path, every=0)
-    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"checkpoint": written[1]}
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {
+        "checkpoint": written[1]
+    }
 
 
 class Faulty(Model):

@@ -39,7 +39,8 @@ def audit(
     folder: Annotated[Path | None, Argument(help="A study's folder, such as results/demo.")] = None,
     replay: Annotated[Path | None, Option(help="Make this result again, and compare.")] = None,
     config: Annotated[
-        list[str] | None, Option(metavar="KEY=VALUE", help="An override that the study was built with.")
+        list[str] | None,
+        Option(metavar="KEY=VALUE", help="An override that the study was built with."),
     ] = None,
 ) -> None:
     """Rehash a study's results, and check that their records are whole and current."""
@@ -68,13 +69,22 @@ def audit(
 def segment(
     images: Annotated[list[Path], Argument(help="Image files, or folders of them.")],
     out: Annotated[Path, Option(help="The folder for the masks.")],
-    model: Annotated[Path | None, Option(help="A trained model's folder. Default: the solver.")] = None,
+    model: Annotated[
+        Path | None, Option(help="A trained model's folder. Default: the solver.")
+    ] = None,
     code: Annotated[Path | None, Option(help="The Python file of a model of your own.")] = None,
-    overlay: Annotated[bool, Option("--overlay", help="Also draw the contour on the image.")] = False,
-    animation: Annotated[bool, Option("--animation", help="Also write the evolution as a GIF.")] = False,
+    overlay: Annotated[
+        bool, Option("--overlay", help="Also draw the contour on the image.")
+    ] = False,
+    animation: Annotated[
+        bool, Option("--animation", help="Also write the evolution as a GIF.")
+    ] = False,
     size: Annotated[
         int | None,
-        Option(min=0, help="Evolve with this longer side; 0 is the image's own. Default: 0 for the solver, and its training size for a model."),
+        Option(
+            min=0,
+            help="Evolve with this longer side; 0 is the image's own. Default: 0 for the solver, and its training size for a model.",
+        ),
     ] = None,
     steps: Annotated[int | None, Option(min=1, help="Steps. Default: 100, or the model's.")] = None,
 ) -> None:

@@ -32,9 +32,3 @@ def prepare_device(wanted: str, threads: int) -> torch.device:
 
 def device_name(device: torch.device) -> str:
     return torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu"
-
-
-def mixed_precision(device: torch.device) -> torch.autocast:
-    """bfloat16 on a GPU that has it, and full precision anywhere else."""
-    enabled = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.autocast(device.type, torch.bfloat16, enabled, cache_enabled=False)

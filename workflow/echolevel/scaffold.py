@@ -22,7 +22,10 @@ rule default:
 
 def scaffold(folder: Path) -> Iterator[str]:
     """Write the files that are not there yet, and say what became of each."""
-    files = {"Snakefile": SNAKEFILE.encode(), ".gitignore": b"/.snakemake/\n/results/*\n!/results/published/\n"}
+    files = {
+        "Snakefile": SNAKEFILE.encode(),
+        ".gitignore": b"/.snakemake/\n/results/*\n!/results/published/\n",
+    }
     files |= {name: (HOME / name).read_bytes() for name in ("config.yaml", "slurm/profile.yaml")}
     for name, content in files.items():
         path = folder / name

@@ -9,7 +9,9 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 def nearest(name: object, valid: Iterable[str]) -> str:
     """The end of a message about a name that is not one of ``valid``."""
-    close = get_close_matches(str(name), list(valid), n=1, cutoff=0)
+    text, names = str(name), list(valid)
+    close = get_close_matches(text, names, n=1) or [other for other in names if text in other]
+    close = close or get_close_matches(text, names, n=1, cutoff=0)
     return f"the nearest valid one is {close[0]!r}" if close else "there is no valid one here"
 
 

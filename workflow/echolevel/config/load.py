@@ -89,7 +89,9 @@ class Configuration:
             if isinstance(entries := tree.get(section), dict):
                 tree[section] = {str(k): {} if v is None else v for k, v in entries.items()}
         self.changes = _typed(overrides or {})
-        top = {key: self.changes.pop(key) for key in {"study", "publish", "studies"} & {*self.changes}}
+        top = {
+            key: self.changes.pop(key) for key in {"study", "publish", "studies"} & {*self.changes}
+        }
         self.base = merge(tree, top)
         self.default = str(self.base.pop("study", "thesis"))
         self.publish = str(self.base.pop("publish", self.default))

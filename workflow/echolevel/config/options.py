@@ -20,13 +20,16 @@ class Encoded(Section):
     """How the mask is shown to the network."""
 
 
-class Dense(Encoded):
+class Multiplying(Section):
+    mixed_precision: bool = True
+    """Multiply in bfloat16 on a GPU or CPU that has it. `false`: always in float32."""
+
+
+class Dense(Multiplying, Encoded):
     dense: Count
     """Units of the dense layer. Default: the study's `width`."""
     dropout: BelowOne = 0.5
     """Chance of dropping an activation in the convolution blocks."""
-    mixed_precision: bool = True
-    """Multiply in bfloat16 on a GPU or CPU that has it. `false`: always in float32."""
 
 
 class Recurrent(Dense):
@@ -77,9 +80,50 @@ class ESN(Reservoir):
     """Whether the readout also sees the encoder's features (Eq 27)."""
 
 
+class LocalESN(Section):
+    informed: bool = True
+    """Whether the inputs include the contrast between the two regions' means."""
+    units: Count = 48
+    """Reservoir units at each pixel."""
+    features: Count = 256
+    """Random features between the reservoir and the readout."""
+    min_leak: SomeShare = 0.005
+    """The slowest unit's leaking rate."""
+    coupling: Annotated[NonNegative, Field(le=0.25)] = 0.22
+    """Share of its difference from each neighbour that a unit trades in a step."""
+    phases: Count = 5
+    """Stretches of the evolution with their own readout weights."""
+    phase_steps: Count = 18
+    """Steps in a phase."""
+    closed_loop: NonNegative = 0.15
+    """Weight in the fit of pixels from the model's own roll-outs."""
+    ridge: Positive = 1.0
+    """Penalty on the readout's squared weights."""
+    rows: Count = 600_000
+    """Sampled pixels held at a time, which bounds the fit's memory."""
+
+
+class ConvGRU(Multiplying):
+    channels: Annotated[Whole, Field(ge=2)] = 11
+    """Size of each pixel's state."""
+    width: Count = 16
+    """Size of the layers before the gates."""
+    pooling: bool = True
+    """Whether two channels' means over the image are fed back to every pixel."""
+
+
+class RLS(Multiplying):
+    channels: Count = 9
+    """Size of each pixel's state."""
+    width: Count = 32
+    """Size of the layers before the gates."""
+    hidden_curvature: bool = True
+    """Take the curvature of the state's slowest channel. `false`: of the mask."""
+
+
 class Kind(NamedTuple):
     path: str
-    options: type[Section] | None
+    options: type[Section]
     thesis: bool = False
     sizes: range | None = None
 
@@ -94,8 +138,8 @@ KINDS = {
     "cgru": Kind("echolevel.models.cgru.CGRU", Recurrent, True, _DENSE),
     "cnn3d": Kind("echolevel.models.cnn3d.CNN3D", Dense, True, _DENSE),
     "esn": Kind("echolevel.models.esn.ESN", ESN, False, _DENSE),
-    "local_esn": Kind("echolevel.models.local_esn.LocalESN", None),
-    "convgru": Kind("echolevel.models.convgru.ConvGRU", None),
-    "rls": Kind("echolevel.models.rls.RecurrentLevelSet", None),
+    "local_esn": Kind("echolevel.models.local_esn.LocalESN", LocalESN),
+    "convgru": Kind("echolevel.models.convgru.ConvGRU", ConvGRU),
+    "rls": Kind("echolevel.models.rls.RecurrentLevelSet", RLS),
 }
 BASELINES = ("white_noise", "copy", "all_foreground", "threshold")

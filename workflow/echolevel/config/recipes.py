@@ -38,8 +38,11 @@ class Recipe:
         spec = self.settings["model"]
         training = validate(Training, self.settings["training"], f"{self.where}.training")
         self.settings["training"] = training.model_dump()
-        if self.kind is not None and (schema := KINDS[self.kind].options):
-            spec["options"] = validate(schema, spec["options"], f"{self.where}.options").model_dump()
+        if self.kind is not None:
+            schema = KINDS[self.kind].options
+            spec["options"] = validate(
+                schema, spec["options"], f"{self.where}.options"
+            ).model_dump()
         elif self.source is not None:
             _check_own(self.where, spec["file"], self.source, spec["options"])
         if not spec["memory"] and self.kind in ("esn", "local_esn"):
@@ -48,7 +51,9 @@ class Recipe:
 
     def point(self, where: str, values: Tree) -> Tree:
         """A search point with its values checked, and in their proper types."""
-        settings = replace(self, where=where, settings=at_point(self.settings, values))._checked().settings
+        settings = (
+            replace(self, where=where, settings=at_point(self.settings, values))._checked().settings
+        )
         known = {f"training.{key}": value for key, value in settings["training"].items()}
         known |= settings["model"]["options"]
         return {key: known[key] for key in values}
@@ -86,7 +91,7 @@ def recipe(study: Study, name: str, entry: Model, root: Path) -> Recipe:
                 f"{sizes[-1]}. Leave it out with only_models; {free} run at any size."
             )
         spec = {"class": KINDS[kind].path}
-        if sizes and schema:
+        if sizes:
             options = {key: study.width for key in ("units", "dense") if key in schema.model_fields}
     spec |= {"options": options, "memory": True}
     base = Recipe(where, kind, {"model": spec, "training": study.training.model_dump()}, source)

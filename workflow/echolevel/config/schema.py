@@ -102,8 +102,8 @@ class Training(Section):
     """Steps between updates."""
     patience: Count | None
     """Stop after this many epochs without a better validation IoU. `null`: never."""
-    optimiser: Literal["sgd", "adamw"]
-    """Models that only fit a readout ignore this key and the next six."""
+    optimiser: Literal["sgd", "adamw", "soap"]
+    """`soap` suits only small networks. A model that only fits a readout ignores this key and the next six."""
     learning_rate: Positive
     """The initial rate."""
     momentum: BelowOne

@@ -20,7 +20,9 @@ def _rotation(size: int, degrees: float) -> sparse.csr_array:
     """Bilinear rotation as a matrix on flat pixels, reflecting at the corners."""
     centre, angle = (size - 1) / 2, np.radians(degrees)
     y, x = np.indices((size, size)).reshape(2, -1) - centre
-    source = np.stack([y * np.cos(angle) + x * np.sin(angle), x * np.cos(angle) - y * np.sin(angle)])
+    source = np.stack(
+        [y * np.cos(angle) + x * np.sin(angle), x * np.cos(angle) - y * np.sin(angle)]
+    )
     source = np.round(source + centre, 9)
     matrix = sparse.csr_array((size**2, size**2), dtype=np.float32)
     for corner in np.ndindex(2, 2):
@@ -42,7 +44,7 @@ def augment(
     """Flip each way with chance ``flip``, rotate by one of the ``angles``, and add noise."""
     pixels = image / np.float32(255)
     rows, columns = np.where(random.random(2) < flip, -1, 1)
-    rotation = _rotation(len(image), angles[random.integers(len(angles))])
+    rotation = _rotation(len(image), angles[int(random.integers(len(angles)))])
     pixels = (rotation @ pixels[::rows, ::columns].ravel()).reshape(image.shape)
     pixels += noise_variance**0.5 * random.standard_normal(image.shape, np.float32)
     return to_bytes(pixels.clip(0, 1))

@@ -80,11 +80,18 @@ def read_pixels(source: Source) -> NDArray[Any]:
 
 
 def _decode(source: Source) -> NDArray[Any]:
-    is_path = isinstance(source, str | os.PathLike)
-    if is_path and str(source).lower().endswith((".tif", ".tiff")):
-        if (deep := _decode_deep_tiff(source)) is not None:
-            return deep
-    with Image.open(source, formats=FORMATS) as image:
+    if not isinstance(source, str | os.PathLike):
+        return _decode_stream(source, source)
+    is_tiff = os.fspath(source).lower().endswith((".tif", ".tiff"))
+    if is_tiff and (deep := _decode_deep_tiff(source)) is not None:
+        return deep
+    # Given a name, Pillow maps a plain TIFF into memory, and garbles one that is stored rotated.
+    with open(source, "rb") as stream:
+        return _decode_stream(source, stream)
+
+
+def _decode_stream(source: Source, stream: IO[bytes]) -> NDArray[Any]:
+    with Image.open(stream, formats=FORMATS) as image:
         # A camera's JPEG may carry a preview or a depth map as further frames.
         frames = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
         _check_extent(source, image.width * image.height, frames)
@@ -131,7 +138,7 @@ def _decode_deep_tiff(source: Any) -> NDArray[Any] | None:
         pixels = page.asarray()
         if page.samplesperpixel > 1:
             pixels = np.moveaxis(pixels, page.axes.index("S"), -1)
-            full = np.iinfo(kind).max if kind.kind in "iu" else 1
+            full = np.iinfo(kind.name).max if kind.kind in "iu" else 1
             if page.photometric == tifffile.PHOTOMETRIC.SEPARATED:
                 pixels = (1 - pixels[..., :3] / full) * (1 - pixels[..., 3:4] / full)
             elif page.samplesperpixel in (2, 4):

@@ -28,7 +28,7 @@ def families(images: NDArray[np.uint8], groups: list[str]) -> Indices:
     """Number the images so that duplicates, and members of a group, share a number."""
     count, size = images.shape[:2]
     edges = np.arange(THUMBNAIL) * size // THUMBNAIL
-    means = (np.searchsorted(edges, np.arange(size), "right") - 1 == np.arange(THUMBNAIL)[:, None])
+    means = np.searchsorted(edges, np.arange(size), "right") - 1 == np.arange(THUMBNAIL)[:, None]
     means = (means / means.sum(1, keepdims=True)).astype(np.float32)
     small = np.concatenate([means @ images[i : i + 1024] @ means.T for i in range(0, count, 1024)])
     small = small.reshape(count, -1)

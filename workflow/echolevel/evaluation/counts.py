@@ -20,7 +20,9 @@ def by_threshold(logits: Tensor, truth: Tensor) -> Tensor:
     """(images, thresholds, 4) counts over all of an image's frames, from one histogram."""
     bins = len(THRESHOLDS) + 1
     place = logits.sigmoid().nan_to_num_(0).mul_(bins).ceil_().clamp_(min=1).add_(truth, alpha=bins)
-    histograms = [torch.bincount(row, minlength=2 * bins + 1)[1:] for row in place.byte().flatten(1)]
+    histograms = [
+        torch.bincount(row, minlength=2 * bins + 1)[1:] for row in place.byte().flatten(1)
+    ]
     below = torch.stack(histograms).unflatten(1, (2, bins)).cumsum(-1)
     (tn, fn), (fp, tp) = below.unbind(1), (below[..., -1:] - below).unbind(1)
     return torch.stack([tp, fp, fn, tn], -1)[:, :-1]

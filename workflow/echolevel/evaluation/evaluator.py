@@ -8,7 +8,6 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from echolevel.data.batches import Sequences
-from echolevel.device import mixed_precision
 from echolevel.evaluation.metrics import Array, frame_score, mean_scores
 from echolevel.models.base import Batch, Model
 from echolevel.models.rollout import roll_out
@@ -37,10 +36,9 @@ def teacher_forced(model: Model, batch: Batch) -> Tensor:
     """The logits of M_1 to M_T, each from the solver's masks before it."""
     model.eval()
     state, logits = None, []
-    with mixed_precision(batch.image.device):
-        for window in batch.masks[:, :-1].split(WINDOW, 1):
-            piece, state = model(batch.image, window, state)
-            logits.append(piece.float())
+    for window in batch.masks[:, :-1].split(WINDOW, 1):
+        piece, state = model(batch.image, window, state)
+        logits.append(piece.float())
     return torch.cat(logits, 1)
 
 
@@ -49,8 +47,7 @@ def closed_loop(model: Model, batch: Batch, decoding: str) -> Tensor:
     """M_1 to M_T from the image and M_0 alone."""
     model.eval()
     steps = batch.masks.shape[1] - 1
-    with mixed_precision(batch.image.device):
-        return torch.stack(list(roll_out(model, batch.image, batch.masks[:, 0], steps, decoding)), 1)
+    return torch.stack(list(roll_out(model, batch.image, batch.masks[:, 0], steps, decoding)), 1)
 
 
 def next_step(model: Model, data: Sequences) -> tuple[dict[str, float], Array]:

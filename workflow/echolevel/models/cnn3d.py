@@ -37,7 +37,9 @@ class NormPool(nn.BatchNorm3d):
     def statistics(self, x: Tensor) -> tuple[Tensor, Tensor]:
         """Mean and variance, each frame of (B, F, H, W, C) counted once per window it is in."""
         batch, frames, height, width, _ = x.shape
-        offset = torch.arange(frames, device=x.device)[:, None] - torch.arange(0, 9, 2, device=x.device)
+        offset = torch.arange(frames, device=x.device)[:, None] - torch.arange(
+            0, 9, 2, device=x.device
+        )
         uses = ((offset >= 0) & (offset < frames - 8)).sum(1)[:, None]
         count = batch * (frames - 8) * 5 * height * width
         pixels = x.flatten(2, 3).float()
@@ -49,7 +51,9 @@ class NormPool(nn.BatchNorm3d):
 
     def forward(self, x: Tensor) -> Tensor:
         x = x.permute(0, 2, 3, 4, 1)
-        mean, variance = self.statistics(x) if self.training else (self.running_mean, self.running_var)
+        mean, variance = (
+            self.statistics(x) if self.training else (self.running_mean, self.running_var)
+        )
         scale = self.weight * (variance + self.eps).rsqrt()
         y = torch.addcmul(self.bias - mean * scale, x, scale).flatten(0, 1).permute(0, 3, 1, 2)
         pooled = nn.functional.max_pool2d(y, 2).relu()  # the even pixels of a pooling with stride 1
@@ -73,7 +77,9 @@ class WindowConv(nn.Conv3d):
 class CNN3D(Model):
     capturable = True
 
-    def __init__(self, size: int, *, dense: int, dropout: float, mask_input: str, mixed_precision: bool) -> None:
+    def __init__(
+        self, size: int, *, dense: int, dropout: float, mask_input: str, mixed_precision: bool
+    ) -> None:
         super().__init__()
         self.chance, self.mask_input, self.mixed_precision = dropout, mask_input, mixed_precision
         self.conv1 = SequenceConv(2, CHANNELS, (3, 7, 7), stride=2, dilation=2)

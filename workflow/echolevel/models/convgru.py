@@ -22,14 +22,20 @@ class ConvGRU(Model):
     capturable = True
 
     def __init__(
-        self, size: int, *, channels: int = 11, width: int = 16, pooling: bool = True
+        self,
+        size: int,
+        *,
+        channels: int = 11,
+        width: int = 16,
+        pooling: bool = True,
+        mixed_precision: bool = True,
     ) -> None:
         super().__init__()
         if pooling and channels < POOLED:
             raise ValueError(f"pooling needs at least {POOLED} channels, not {channels}")
         self.pooling = pooling
         pooled = POOLED * pooling
-        self.cell = ConvGRUCell(1 + pooled, pooled, channels, width)
+        self.cell = ConvGRUCell(1 + pooled, pooled, channels, width, mixed_precision)
 
     def forward(self, image: Tensor, masks: Tensor, state: State | None) -> tuple[Tensor, State]:
         image = 4 * unit_range(image)[:, None]

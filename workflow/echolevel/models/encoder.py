@@ -63,5 +63,7 @@ class Encoder(nn.Module):
         self.features = 128 * (((pooled - 7) // 2 + 1) // 2) ** 2
 
     def forward(self, image: Tensor, masks: Tensor) -> Tensor:
-        x = self.block1(even_pixels(image), mask_channel(masks, self.mask_input))  # (BT, 64, 13, 13)
+        x = self.block1(
+            even_pixels(image), mask_channel(masks, self.mask_input)
+        )  # (BT, 64, 13, 13)
         return self.block2(x).reshape(*masks.shape[:2], self.features)  # (B, T, 512)

@@ -77,7 +77,7 @@ class ESN(ReadoutModel):
                     for u_n, y_n in zip(u.unbind(1), y.unbind(1), strict=True):
                         # Eq 39. Dividing by the inputs' energy makes any rate below 2 stable.
                         rate = self.online_rate / u_n.square().sum()
-                        self.readout += rate * u_n.T @ (y_n - u_n @ self.readout)
+                        self.readout.addmm_(rate * u_n.T, y_n - u_n @ self.readout)
                 else:
                     u64 = u.flatten(0, 1).double()
                     uu.addmm_(u64.T, u64)

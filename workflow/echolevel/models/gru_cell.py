@@ -6,6 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from echolevel.models.precision import products
+
 BOUND = 4.0  # of the state, so that a roll-out of any length stays finite
 GAIN = 3.0  # of the logits: flips are rare, so they must reach about 10 in few updates
 CLOCKS = (10, 30, 90)  # the step number enters as decays over these spans, which stay bounded
@@ -45,11 +47,11 @@ class ConvGRUCell(nn.Module):
     That one bit lets the same weights train on roll-outs and on the solver's masks.
     """
 
-    def __init__(self, inputs: int, context: int, channels: int, width: int) -> None:
+    def __init__(self, inputs: int, context: int, channels: int, width: int, mixed: bool) -> None:
         super().__init__()
         if channels < 1 or width < 1:
             raise ValueError(f"channels ({channels}) and width ({width}) must be at least 1")
-        self.channels = channels
+        self.channels, self.mixed = channels, mixed
         self.initial = nn.Parameter(torch.rand(channels) / 2)
         self.neighbours = nn.Conv2d(2 + inputs + channels, width, 3, padding=1, bias=False)
         self.context = nn.Linear(len(CLOCKS) + 2 + context, width)
@@ -84,18 +86,21 @@ class ConvGRUCell(nn.Module):
         )
 
         # A CPU convolves fastest with the channels last, and slices fastest with them first.
-        # The product with the gates' weights turns them back for nothing.
         side = sign.flatten(2)  # (batch, 1, pixels)
         local = torch.cat([sign, change, *inputs, hidden], 1)
-        seen = self.neighbours(local.contiguous(memory_format=torch.channels_last))
-        seen = seen.permute(0, 2, 3, 1).flatten(1, 2)  # (batch, pixels, width)
-        layer = torch.addcmul(self.context(shared)[:, None], seen, side.mT).relu_()
-        layer = layer + self.mix(layer).relu()
-        weight = self.gates.weight + unaided[..., None] * self.unaided_gates
-        gates = torch.baddbmm(self.gates.bias[:, None], weight, layer.mT)
+        with products(sign.device, self.mixed):
+            seen = self.neighbours(local.contiguous(memory_format=torch.channels_last))
+            seen = seen.permute(0, 2, 3, 1).flatten(1, 2)  # (batch, pixels, width)
+            layer = torch.addcmul(
+                self.context(shared)[:, None], seen, side.mT.to(seen.dtype)
+            ).relu_()
+            layer = layer + self.mix(layer).relu()
+            weight = self.gates.weight + unaided[..., None] * self.unaided_gates
+            gates = torch.baddbmm(self.gates.bias, layer, weight.mT).mT
 
         # The state stays in full precision under autocast, or slow memories would round away.
-        update, candidate, stay = gates.to(hidden.dtype).split(self.channels, 1)
+        gates = gates.to(hidden.dtype, memory_format=torch.contiguous_format, copy=True)
+        update, candidate, stay = gates.split(self.channels, 1)
         candidate = F.hardtanh(candidate * side, -BOUND, BOUND)
         hidden = torch.lerp(hidden.flatten(2), candidate, update.sigmoid()).view_as(hidden)
         logits = (GAIN * stay * side).view_as(sign)

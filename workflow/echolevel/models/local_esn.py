@@ -98,12 +98,10 @@ class LocalESN(ReadoutModel):
     @torch.no_grad()
     def forward(self, image: Tensor, masks: Tensor, state: State | None) -> tuple[Tensor, State]:
         logits = []
-        # A slow unit moves by less in a step than half precision can hold.
-        with torch.autocast(image.device.type, enabled=False):
-            for mask in masks.float().unbind(1):
-                pixels, view, state = self.reservoir(image.float(), mask, state)
-                flip = self._flip_logits(view, self._phase(state))
-                logits.append(_mask_logits(mask, pixels, flip))
+        for mask in masks.float().unbind(1):
+            pixels, view, state = self.reservoir(image.float(), mask, state)
+            flip = self._flip_logits(view, self._phase(state))
+            logits.append(_mask_logits(mask, pixels, flip))
         assert state is not None
         return torch.stack(logits, 1), state
 
@@ -134,19 +132,17 @@ class LocalESN(ReadoutModel):
         held: list[list[Rows]] = [[] for _ in range(self.phases)]
         blank, images, due, count, loss, pixels = epoch == 0, 0, FIRST_FIT, 0, 0.0, 0
         for batch in _pieces(batches):
-            with torch.autocast(batch.image.device.type, enabled=False):
-                for closed in [False, True] if self.closed_loop and not blank else [False]:
-                    for phase, rows, error in self._sample(batch, closed, random):
-                        held[phase].append(rows)
-                        count += len(rows.flip)
-                        loss += 0 if closed else error
-                images, pixels = images + len(batch.image), pixels + batch.masks[:, 1:].numel()
-                full = count >= self.rows
-                if full or images >= due:
-                    self._refit(held, blank, release=full)
-                    blank, count, due = False, 0 if full else count, max(due, 2 * images)
-        with torch.autocast(self.lift.device.type, enabled=False):
-            self._refit(held, blank, release=True)
+            for closed in [False, True] if self.closed_loop and not blank else [False]:
+                for phase, rows, error in self._sample(batch, closed, random):
+                    held[phase].append(rows)
+                    count += len(rows.flip)
+                    loss += 0 if closed else error
+            images, pixels = images + len(batch.image), pixels + batch.masks[:, 1:].numel()
+            full = count >= self.rows
+            if full or images >= due:
+                self._refit(held, blank, release=full)
+                blank, count, due = False, 0 if full else count, max(due, 2 * images)
+        self._refit(held, blank, release=True)
         return loss / max(pixels, 1)
 
     def _sample(

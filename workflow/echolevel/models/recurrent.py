@@ -26,7 +26,7 @@ class _WindowGradient(torch.autograd.Function):
         return bias.to(like.dtype).expand_as(like).clone()
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None, None]:  # type: ignore[override]
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None, None]:
         gradient = gradient.flatten(0, 1)
         return gradient.T @ torch.cat(ctx.hiddens), gradient.sum(0), None, None
 
@@ -72,7 +72,15 @@ class RecurrentNetwork(Model):
     cell: type[nn.Module]
 
     def __init__(
-        self, size: int, *, units: int, dense: int, dropout: float, mask_input: str, mixed_precision: bool, **options: Any
+        self,
+        size: int,
+        *,
+        units: int,
+        dense: int,
+        dropout: float,
+        mask_input: str,
+        mixed_precision: bool,
+        **options: Any,
     ) -> None:
         super().__init__()
         self.mixed_precision = mixed_precision

@@ -41,12 +41,18 @@ class RecurrentLevelSet(Model):
     capturable = True
 
     def __init__(
-        self, size: int, *, channels: int = 9, width: int = 32, hidden_curvature: bool = True
+        self,
+        size: int,
+        *,
+        channels: int = 9,
+        width: int = 32,
+        hidden_curvature: bool = True,
+        mixed_precision: bool = True,
     ) -> None:
         super().__init__()
         self.hidden_curvature = hidden_curvature
         # With the cell's own two inputs, nine channels fill the 16 that a CPU convolves at once.
-        self.cell = ConvGRUCell(5, 2, channels, width)
+        self.cell = ConvGRUCell(5, 2, channels, width, mixed_precision)
 
     def forward(self, image: Tensor, masks: Tensor, state: State | None) -> tuple[Tensor, State]:
         image = unit_range(image)

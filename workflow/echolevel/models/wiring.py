@@ -23,13 +23,17 @@ def spectral_radius(matrix: Matrix) -> float:
     return float(np.abs(values).max())
 
 
-def _links(topology: str, units: int, density: float, random: np.random.Generator) -> NDArray[np.bool_]:
+def _links(
+    topology: str, units: int, density: float, random: np.random.Generator
+) -> NDArray[np.bool_]:
     if topology == "random":
         links = np.arange(units * units) < round(density * units * units)
         random.shuffle(links)
         return links.reshape(units, units)
     if topology == "mixed":
-        half = 1 - (1 - density) ** 0.5  # two independent graphs of this density overlap to the whole
+        half = (
+            1 - (1 - density) ** 0.5
+        )  # two independent graphs of this density overlap to the whole
         order = random.permutation(units)
         hubs = _links("scale_free", units, half, random)[np.ix_(order, order)]
         return hubs | _links("small_world", units, half, random)

@@ -48,7 +48,8 @@ class Code:
         self.files = {
             "echolevel/" + path.relative_to(package).as_posix(): path.read_bytes()
             for path in sorted(package.rglob("*"))
-            if path.suffix in (".py", *RESOURCES) and "bundle" not in path.relative_to(package).parts
+            if path.suffix in (".py", *RESOURCES)
+            and "bundle" not in path.relative_to(package).parts
             if path.is_file() and not path.name.startswith(".")
         }
         self._read: dict[str, tuple[str, set[str]]] = {}
@@ -70,7 +71,9 @@ class Code:
             elif isinstance(node, ast.ImportFrom):
                 above = name.split("/")[: -node.level] if node.level else []
                 module = ".".join([*above, *filter(None, [node.module])])
-                used |= {self._file_of(f"{module}.{a.name}") or self._file_of(module) for a in node.names}
+                used |= {
+                    self._file_of(f"{module}.{a.name}") or self._file_of(module) for a in node.names
+                }
             elif isinstance(node, ast.Constant) and str(node.value).endswith(RESOURCES):
                 used.add(f"{folder}/{node.value!s}")
         digest = hashlib.sha256(ascii(_essence(tree)).encode()).hexdigest()
@@ -82,7 +85,10 @@ class Code:
             if name.endswith(".py"):
                 self._read[name] = self._analyse(name, content)
             else:
-                self._read[name] = hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest(), set()
+                self._read[name] = (
+                    hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest(),
+                    set(),
+                )
         return self._read[name]
 
     def used_by(self, modules: list[str], own: dict[str, str]) -> dict[str, str]:

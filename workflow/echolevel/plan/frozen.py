@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from echolevel.files import write_text
+from echolevel.home import SNAKEFILE
 from echolevel.plan.local import STATE
 from echolevel.plan.project import Project
 
@@ -33,7 +34,7 @@ def freeze(project: Project) -> Path:
     """Return a folder that Python runs as the program of any of the planned jobs."""
     state = (project.root / STATE).resolve()
     state.mkdir(parents=True, exist_ok=True)
-    files = project.code.files
+    files = project.code.files | {"echolevel/bundle/Snakefile": Path(SNAKEFILE).read_bytes()}
     # Named by its content, so that later runs reuse its bytecode and the compiled solver.
     code = state / f"code-{hashlib.sha256(repr(files).encode()).hexdigest()[:16]}"
     run = Path(tempfile.mkdtemp(prefix="run-", dir=state))

@@ -126,14 +126,24 @@ def add_reports(jobs: Jobs) -> None:
         sweep = sweeps[name] = {"key": key, "model": series.model, "factors": series.factors}
         _add(jobs, "write_table", name, series.dataset, [key], each=False, sweep=sweep)
         if name == "sweep":
-            _add(jobs, "draw_figure", "reservoir_sweep", series.dataset, [key], each=False, sweep=sweep)
+            _add(
+                jobs,
+                "draw_figure",
+                "reservoir_sweep",
+                series.dataset,
+                [key],
+                each=False,
+                sweep=sweep,
+            )
 
     ablations, varied = None, []
     if design.ablations and (plan := study.ablations):
         ablations = plan.model_dump(exclude_unset=True)
         names = [plan.model, *design.ablations]
         varied = [f"{k}/{plan.dataset}/{name}" for k in ("scores", "settings") for name in names]
-        _add(jobs, "write_table", "ablations", plan.dataset, varied, each=False, ablations=ablations)
+        _add(
+            jobs, "write_table", "ablations", plan.dataset, varied, each=False, ablations=ablations
+        )
 
     def across(models: Iterable[str], *kinds: str) -> list[str]:
         return [f"{k}/{d}/{model}" for model in models for k in kinds for d in design.datasets]
@@ -150,7 +160,11 @@ def add_reports(jobs: Jobs) -> None:
     reads += across(["search-cesn"], "trials_time") + varied
     sweep_of_cesn = sweeps.get("sweep") if sweeps.get("sweep", {}).get("model") == "cesn" else None
     reads += [sweep_of_cesn["key"]] if sweep_of_cesn else []
-    details = {"datasets": datasets, "seeds": len(study.seeds), "ablations": ablations}
+    details: dict[str, Any] = {
+        "datasets": datasets,
+        "seeds": len(study.seeds),
+        "ablations": ablations,
+    }
     _add(jobs, "write_table", "claims", None, reads, sweep=sweep_of_cesn, **details)
     _add_summaries(jobs)
 
@@ -160,7 +174,9 @@ def _add_summaries(jobs: Jobs) -> None:
     design = jobs.design
     shown: list[Job] = [job for job in jobs if job.rule in SHOWN]
     inputs: dict[str, Link] = {f"record/{job.id}": job.link("record") for job in jobs}
-    inputs |= {f"shown/{job.outputs[name]}": job.link(name) for job in shown for name in job.outputs}
+    inputs |= {
+        f"shown/{job.outputs[name]}": job.link(name) for job in shown for name in job.outputs
+    }
     settings = {"study": design.name, "about": design.study.about}
     jobs.add("write_page", {}, settings, inputs)
     with open(SNAKEFILE, encoding="utf-8") as file:

@@ -111,7 +111,9 @@ class Session:
         marks = dict.fromkeys(STORES, directory) | marks
         # Prefixed, because Snakemake reserves such names as "copy" for its own lists.
         return {
-            name if name == "record" else f"{name}_file": marks.get(name, str)(f"results/{{study}}/{path}")
+            name if name == "record" else f"{name}_file": marks.get(name, str)(
+                f"results/{{study}}/{path}"
+            )
             for name, path in names.items()
         }
 
@@ -155,5 +157,7 @@ class Session:
 
 def _date(path: str) -> float:
     """When a file or store was last written, as Snakemake sees it. 0 if it is missing."""
-    dates = [os.path.getmtime(p) for p in (f"{path}/.snakemake_timestamp", path) if os.path.exists(p)]
+    dates = [
+        os.path.getmtime(p) for p in (f"{path}/.snakemake_timestamp", path) if os.path.exists(p)
+    ]
     return dates[0] if dates else 0

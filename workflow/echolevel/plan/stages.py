@@ -77,14 +77,18 @@ def _add_data(
     }
     if images:
         settings |= {"group_by": dataset.group_by, "files_sha256": _contents(images)}
-    prepare = jobs.add("prepare_images", at, settings, archives, {"files": images} if images else {})
+    prepare = jobs.add(
+        "prepare_images", at, settings, archives, {"files": images} if images else {}
+    )
     jobs.offer(prepare, name, listing="listing")
     stores = {"images": prepare.link("images")}
     solve = jobs.add("solve_sequences", at, study.model_dump(include={"solver"}), dict(stores))
     jobs.offer(solve, name, solver_time="timing")
     stores["sequences"] = solve.link("sequences")
     if masks or name == "wsd":
-        settings, site = ({"files_sha256": _contents(masks)}, {"files": masks}) if masks else ({}, {})
+        settings, site = (
+            ({"files_sha256": _contents(masks)}, {"files": masks}) if masks else ({}, {})
+        )
         human = jobs.add("collect_human_masks", at, settings, stores | archives, site)
         jobs.offer(human, name, human="masks")
     baselines = jobs.add("score_baselines", at, {"seed": study.data_seed}, stores)

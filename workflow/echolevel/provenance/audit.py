@@ -119,14 +119,18 @@ def _difference(record: Record, today: dict[str, Job] | None, code: Code) -> str
 
 def _audit_study(root: Path, overrides: Mapping[str, Any], findings: Findings) -> None:
     records = _sound_records(root, findings)
-    _check_files(root, dict.fromkeys(map(record_path, job_ids(root))) | _recorded_files(records), findings)
+    _check_files(
+        root, dict.fromkeys(map(record_path, job_ids(root))) | _recorded_files(records), findings
+    )
     try:
         today = planned_jobs(root, overrides)
     except UserError as error:
         today = None
         findings.faults.append(f"today's settings cannot be read: {error}")
     if today is None:
-        findings.remarks.append("Settings were not compared: no config.yaml has this folder's study.")
+        findings.remarks.append(
+            "Settings were not compared: no config.yaml has this folder's study."
+        )
     code = Code()
     for record in records.values():
         if difference := _difference(record, today, code):

@@ -69,13 +69,18 @@ def run(task: Task) -> None:
             )
         )
         actions[-1]["instrument"] = entity(
-            f"#code-{version}", "SoftwareApplication", name=record["module"], softwareVersion=version
+            f"#code-{version}",
+            "SoftwareApplication",
+            name=record["module"],
+            softwareVersion=version,
         )
         actions[-1]["object"] = [files[entry["path"]] for entry in record["inputs"].values()]
         actions[-1]["result"] = [files[entry["path"]] for entry in record["outputs"].values()]
         actions[-1]["subjectOf"] = crate.add_file(task.root / name, name)
     started = min(record["started"] for record in records)
-    whole = entity("#run", "CreateAction", name=f"snakemake {study}", startTime=started, endTime=finished)
+    whole = entity(
+        "#run", "CreateAction", name=f"snakemake {study}", startTime=started, endTime=finished
+    )
     whole["instrument"] = workflow
     whole["object"] = [file for path, file in files.items() if path.startswith("archives/")]
     whole["result"] = [files[path] for path in packed]

@@ -31,7 +31,9 @@ class Job:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Job":
-        return cls(**fields | {"inputs": {k: Link(*v) for k, v in fields["inputs"].items()}})
+        job = cls(**fields)
+        job.inputs = {name: Link(*pair) for name, pair in job.inputs.items()}
+        return job
 
     @property
     def rule(self) -> str:

@@ -42,12 +42,20 @@ def publish(study: Path) -> Path:
     demo, target = study.with_name(DEMO), study.with_name("published")
     results = [record for record in _shown(study) if record["settings"]["part"] not in PICTURES]
     drawn = (read_record(demo, job) for job in job_ids(demo) if job.partition("/")[0] in SHOWN)
-    pictures = [r for r in drawn if r["settings"]["part"] in PICTURES and r["settings"]["dataset"] == SAMPLES]
+    pictures = [
+        r
+        for r in drawn
+        if r["settings"]["part"] in PICTURES and r["settings"]["dataset"] == SAMPLES
+    ]
     if not pictures:
-        raise UserError(f"{demo} has no pictures to stand in for the datasets'; run snakemake publish")
+        raise UserError(
+            f"{demo} has no pictures to stand in for the datasets'; run snakemake publish"
+        )
     with atomic(target) as draft:
         items = _copy(study, draft, results) + _copy(demo, draft / DEMO, pictures)
-        write_text(draft / "index.html", render(study.name, results[0]["settings"]["about"], items, REMARK))
+        write_text(
+            draft / "index.html", render(study.name, results[0]["settings"]["about"], items, REMARK)
+        )
         paths = sorted(path for path in draft.rglob("*") if path.is_file())
         if (size := sum(path.stat().st_size for path in paths)) > LIMIT:
             raise UserError(f"the results would take {size:,} bytes, over the limit of {LIMIT:,}")

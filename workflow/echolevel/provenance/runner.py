@@ -48,7 +48,11 @@ def _packages() -> dict[str, str]:
     tops = {name: m for name, m in sys.modules.items() if "." not in name and name[0] != "_"}
     versions = {name: getattr(m, "__dict__", {}).get("__version__") for name, m in tops.items()}
     found = {n: str(v) for n, v in versions.items() if v and n not in sys.stdlib_module_names}
-    return {"python": platform.python_version(), "echolevel": __version__, **dict(sorted(found.items()))}
+    return {
+        "python": platform.python_version(),
+        "echolevel": __version__,
+        **dict(sorted(found.items())),
+    }
 
 
 def execute(job: Job, root: Path, target: Path, threads: int) -> Record:
@@ -70,7 +74,9 @@ def execute(job: Job, root: Path, target: Path, threads: int) -> Record:
     checked = time.perf_counter()
     stage.run(task)
     computed = time.perf_counter()
-    outputs = {name: {"path": path, **describe(target / path)} for name, path in job.outputs.items()}
+    outputs = {
+        name: {"path": path, **describe(target / path)} for name, path in job.outputs.items()
+    }
     ended = time.perf_counter()
     return {
         "study": job.study,

@@ -32,7 +32,7 @@ def _cell(root: Path, record: Record, row: str | None, column: str | None) -> di
     stored = next((dict(zip(head, line, strict=False)) for line in lines if line[0] == row), {})
     base = column if column in record["cells"][row] else column.rpartition("_")[0]
     names = list(record["inputs"])
-    cell = {
+    cell: dict[str, Any] = {
         "row": row,
         "column": column,
         "value": stored.get(column),
@@ -41,7 +41,10 @@ def _cell(root: Path, record: Record, row: str | None, column: str | None) -> di
     }
     paths = {name: root / entry["path"] for name, entry in record["inputs"].items()}
     for name in cell["inputs"]:
-        if paths[name].exists() and describe(paths[name])["sha256"] != record["inputs"][name]["sha256"]:
+        if (
+            paths[name].exists()
+            and describe(paths[name])["sha256"] != record["inputs"][name]["sha256"]
+        ):
             raise UserError(f"{paths[name]} feeds this cell, and has changed since it was made")
     try:
         table = build_table(Evidence(record["settings"], paths))
@@ -80,7 +83,9 @@ def to_text(answer: dict[str, Any]) -> str:
             lines.append("Not recomputed: the stored counts are not in this folder.")
         else:
             agreement = "the same" if cell["recomputed"] == cell["value"] else "DIFFERENT"
-            lines.append(f"Recomputed from what the jobs stored: {cell['recomputed']} ({agreement})")
+            lines.append(
+                f"Recomputed from what the jobs stored: {cell['recomputed']} ({agreement})"
+            )
     for job in answer["jobs"]:
         commit = (job["git"]["commit"] or "none")[:12] + " (dirty)" * bool(job["git"]["dirty"])
         slurm = f", Slurm job {job['slurm_job_id']}" if job["slurm_job_id"] else ""
@@ -96,6 +101,9 @@ def to_text(answer: dict[str, Any]) -> str:
             f"  code      {job['code']['sha256'][:12]}, commit {commit}",
             f"  settings  {json.dumps(job['settings'])}",
             *(f"  read      {entry['sha256'][:12]} {entry['path']}" for entry in read),
-            *(f"  wrote     {entry['sha256'][:12]} {entry['path']}" for entry in job["outputs"].values()),
+            *(
+                f"  wrote     {entry['sha256'][:12]} {entry['path']}"
+                for entry in job["outputs"].values()
+            ),
         ]
     return "\n".join(lines)

@@ -15,9 +15,14 @@ def run(task: Task) -> None:
     settings, evidence = task.settings, Evidence(task.settings, task.inputs)
     first = next(iter(evidence.models))
     truth = example_masks(evidence, first, "truth")[0]
-    tracks = {"image": np.broadcast_to(example_images(evidence, first)[0], truth.shape), "solver": truth}
+    tracks = {
+        "image": np.broadcast_to(example_images(evidence, first)[0], truth.shape),
+        "solver": truth,
+    }
     for model in evidence.models:
-        tracks[model + " "] = np.concatenate([truth[:1], example_masks(evidence, model, "rollout")[0]])
+        tracks[model + " "] = np.concatenate(
+            [truth[:1], example_masks(evidence, model, "rollout")[0]]
+        )
     places = [
         (GAP + index % PER_ROW * (TILE + GAP), 3 * LINE + index // PER_ROW * (TILE + LINE + GAP))
         for index in range(len(tracks))
@@ -37,4 +42,6 @@ def run(task: Task) -> None:
             frame.paste(tile, place)
     pauses = [80] * (len(frames) - 1) + [2000]
     with atomic(task.outputs["gif"]) as draft:
-        frames[0].save(draft, "GIF", append_images=frames[1:], duration=pauses, loop=0, optimize=False)
+        frames[0].save(
+            draft, "GIF", append_images=frames[1:], duration=pauses, loop=0, optimize=False
+        )

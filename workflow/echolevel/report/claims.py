@@ -32,7 +32,9 @@ def _gap(evidence: Evidence, dataset: str, better: str, worse: str, measure: str
     return positive(dataset, f"{WORDS.get(measure, measure)}, {better} - {worse}", high - low)
 
 
-def beats(better: Iterable[str], worse: Iterable[str], measure: str, evidence: Evidence) -> Findings:
+def beats(
+    better: Iterable[str], worse: Iterable[str], measure: str, evidence: Evidence
+) -> Findings:
     for dataset in _having(evidence, *better, *worse):
         for pair in product(better, worse):
             yield _gap(evidence, dataset, *pair, measure)
@@ -49,7 +51,9 @@ def ranking(dataset: str, evidence: Evidence) -> Findings:
 def cheaper(with_search: bool, evidence: Evidence) -> Findings:
     for dataset in _having(evidence, "cesn", *RNNS):
         seconds = {
-            model: fmean(timing["seconds"] for timing in evidence.json("train_time", dataset, model))
+            model: fmean(
+                timing["seconds"] for timing in evidence.json("train_time", dataset, model)
+            )
             for model in ("cesn", *RNNS)
         }
         if with_search:
@@ -100,7 +104,9 @@ def unstable(evidence: Evidence) -> Findings:
         ratios = []
         for history in evidence.histories(dataset, model):
             later = slice(min(1, len(history["epoch"]) - 1), None)
-            ratio = history["gradient_peak"][later].max() / np.median(history["gradient_norm"][later])
+            ratio = history["gradient_peak"][later].max() / np.median(
+                history["gradient_norm"][later]
+            )
             ratios.append(float(ratio) if np.isfinite(ratio) else np.inf)
         return fmean(ratios)
 
@@ -125,7 +131,9 @@ def memory_matters(evidence: Evidence) -> Findings:
     if plan := evidence.settings["ablations"]:
         for name, variant in plan["variants"].items():
             if variant == {"memory": False}:
-                yield _gap(evidence, plan["dataset"], plan["model"], f"{plan['model']}+{name}", "iou")
+                yield _gap(
+                    evidence, plan["dataset"], plan["model"], f"{plan['model']}+{name}", "iou"
+                )
 
 
 def _step(evidence: Evidence, factor: str, better: float, worse: float) -> Finding:
@@ -156,7 +164,9 @@ def what_matters(evidence: Evidence) -> Findings:
     if {"leak", "radius", "units", "sparsity"} <= swept.keys():
         span = {f: np.ptp([iou_of(t).draws() for t in swept[f].values()], axis=0) for f in swept}
         for more, less in product(("leak", "radius"), ("units", "sparsity")):
-            yield _swept(evidence, f"range of IoU, over {more} - over {less}", span[more] - span[less])
+            yield _swept(
+                evidence, f"range of IoU, over {more} - over {less}", span[more] - span[less]
+            )
 
 
 class Claim(NamedTuple):
@@ -169,12 +179,17 @@ CESN, LOCAL, NOISE = ["cesn"], ["local_esn"], ["white_noise"]
 
 CLAIMS = {
     "1a": Claim("Hypothesis 1: the CESN beats white noise", partial(beats, CESN, NOISE, "iou")),
-    "1b": Claim("Hypothesis 1: the CESN beats copying the mask", partial(beats, CESN, ["copy"], "skill")),
+    "1b": Claim(
+        "Hypothesis 1: the CESN beats copying the mask", partial(beats, CESN, ["copy"], "skill")
+    ),
     "2a": Claim("Hypothesis 2a: the CESN trains faster than the RNNs", partial(cheaper, False)),
     "2b": Claim("Hypothesis 2a: it does so with its search counted", partial(cheaper, True)),
     "3a": Claim("Hypothesis 2b: the chosen reservoirs lack the echo state property", never_forgets),
     "3b": Claim("Hypothesis 2b: reservoirs that lack it score lower", forgetting_helps, True),
-    "4": Claim("CGRU and CLSTM are the best two on every dataset", partial(beats, GATED, ["cesn", "crnn", "cnn3d"], "iou")),
+    "4": Claim(
+        "CGRU and CLSTM are the best two on every dataset",
+        partial(beats, GATED, ["cesn", "crnn", "cnn3d"], "iou"),
+    ),
     "5a": Claim("The CESN is last on every dataset", partial(beats, OTHERS, CESN, "iou")),
     "5b": Claim("The other four beat white noise", partial(beats, OTHERS, NOISE, "iou")),
     "6a": Claim("The ranking of Table 3", partial(ranking, "wsd")),
@@ -189,8 +204,16 @@ CLAIMS = {
     "10c": Claim("IoU peaks near a leak of 0.4", leak_peak, True),
     "10d": Claim("IoU falls above radius 1", falls_above_one, True),
     "11": Claim("Leak and radius matter more than size and sparsity", what_matters, True),
-    "12": Claim("The CESN keeps more of the checkerboard than the others", partial(beats, CESN, OTHERS, "like_start")),
+    "12": Claim(
+        "The CESN keeps more of the checkerboard than the others",
+        partial(beats, CESN, OTHERS, "like_start"),
+    ),
     "13": Claim("Resetting the state at each step lowers the score", memory_matters),
-    "L1": Claim("A local reservoir beats copying the mask", partial(beats, LOCAL, ["copy"], "skill")),
-    "L2": Claim("On its own, it segments more like the solver than a threshold does", partial(beats, LOCAL, ["threshold"], "rollout_iou")),
+    "L1": Claim(
+        "A local reservoir beats copying the mask", partial(beats, LOCAL, ["copy"], "skill")
+    ),
+    "L2": Claim(
+        "On its own, it segments more like the solver than a threshold does",
+        partial(beats, LOCAL, ["threshold"], "rollout_iou"),
+    ),
 }

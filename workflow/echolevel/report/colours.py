@@ -23,7 +23,10 @@ DASHES = ("-.", (0, (5, 1)), (0, (3, 1, 1, 1, 1, 1)))
 
 def line_style(model: str) -> dict[str, Any]:
     if model in COLOURS:
-        return {"color": COLOURS[model], "linestyle": ":" if model in ("copy", "threshold") else "-"}
+        return {
+            "color": COLOURS[model],
+            "linestyle": ":" if model in ("copy", "threshold") else "-",
+        }
     # By name, so that a user's model keeps its look whatever other models there are.
     number = zlib.crc32(model.encode())
     return {"color": SPARE[number % len(SPARE)], "linestyle": DASHES[number % len(DASHES)]}

@@ -103,7 +103,9 @@ def to_markdown(table: Table, values: Values, title: str) -> str:
     rows = [head, ["---"] * len(head)]
     rows += [[f"**{r}**"] + [""] * (len(head) - 1) if isinstance(r, str) else r for r in body]
     grid = "\n".join("| " + " | ".join(row) + " |" for row in rows)
-    return "\n\n".join([f"**{markdown_text(title)}**", grid, *map(markdown_text, table.notes)]) + "\n"
+    return (
+        "\n\n".join([f"**{markdown_text(title)}**", grid, *map(markdown_text, table.notes)]) + "\n"
+    )
 
 
 def to_latex(table: Table, values: Values, title: str) -> str:

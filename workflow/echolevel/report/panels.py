@@ -23,22 +23,32 @@ def panels(rows: int, columns: int, height: float, **shared: Any) -> tuple[Figur
 
 def by_group(evidence: Evidence) -> dict[str, list[str]]:
     """The trained models, under the headings that the tables give them."""
-    groups = {GROUPS[g]: [m for m, own in evidence.models.items() if own == g] for g in ("thesis", "further")}
+    groups = {
+        GROUPS[g]: [m for m, own in evidence.models.items() if own == g]
+        for g in ("thesis", "further")
+    }
     return {heading: models for heading, models in groups.items() if models}
 
 
 def legend_below(figure: Figure) -> None:
-    entries = {line.get_label(): line for axes in figure.axes for line in axes.lines}
-    entries = {label: line for label, line in entries.items() if not str(label).startswith("_")}
+    entries = {str(line.get_label()): line for axes in figure.axes for line in axes.lines}
     figure.legend(entries.values(), entries, loc="outside lower center", ncols=6)
 
 
-def epoch_curves(axes: Axes, evidence: Evidence, models: list[str], key: str, scale: float = 1) -> None:
+def epoch_curves(
+    axes: Axes, evidence: Evidence, models: list[str], key: str, scale: float = 1
+) -> None:
     """A line for each seed."""
     for model in models:
         for history in evidence.histories(evidence.dataset, model):
             marker = "o" if len(history["epoch"]) < 30 else None
-            axes.plot(history["epoch"], scale * history[key], marker=marker, label=model, **line_style(model))
+            axes.plot(
+                history["epoch"],
+                scale * history[key],
+                marker=marker,
+                label=model,
+                **line_style(model),
+            )
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
 
 

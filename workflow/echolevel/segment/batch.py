@@ -56,7 +56,14 @@ def _segment(place: Place, evolver: Evolver, threads: int) -> None:
         save("overlay", _overlay(image, mask), compress_level=2)
     if frames:
         pauses = [60] * (len(frames) - 1) + [1500]
-        save("animation", frames[0], append_images=frames[1:], duration=pauses, loop=0, optimize=False)
+        save(
+            "animation",
+            frames[0],
+            append_images=frames[1:],
+            duration=pauses,
+            loop=0,
+            optimize=False,
+        )
 
 
 def segment_all(places: list[Place], evolver: Evolver, faults: list[str]) -> int:

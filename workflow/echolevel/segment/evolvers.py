@@ -20,7 +20,9 @@ MODEL_SIDE = 1024  # a roll-out holds a hundred or so values per pixel
 
 
 class Evolver(NamedTuple):
-    frames: Callable[[Grey, int], Iterator[Mask]]  # from an image and threads: the masks from M_0 on
+    frames: Callable[
+        [Grey, int], Iterator[Mask]
+    ]  # from an image and threads: the masks from M_0 on
     steps: int
     side_by_side: int  # images that may be evolved at once
 
@@ -37,7 +39,9 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def choose_evolver(model: Path | None, code: Path | None, size: int | None, steps: int | None) -> Evolver:
+def choose_evolver(
+    model: Path | None, code: Path | None, size: int | None, steps: int | None
+) -> Evolver:
     if model is not None:
         return _trained(model, code, size, steps)
     if code is not None:

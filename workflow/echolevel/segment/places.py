@@ -65,7 +65,9 @@ def _distinct_stems(names: dict[Path, PurePosixPath], endings: list[str]) -> dic
     stems = {image: str(name.with_suffix("")) for image, name in names.items()}
     for level in range(3):
         uses = Counter(_folded(stem + end) for stem in stems.values() for end in endings)
-        clashing = [i for i, stem in stems.items() if any(uses[_folded(stem + e)] > 1 for e in endings)]
+        clashing = [
+            i for i, stem in stems.items() if any(uses[_folded(stem + e)] > 1 for e in endings)
+        ]
         if not clashing:
             return stems
         top = os.path.commonpath([image.parent for image in clashing])

@@ -74,7 +74,7 @@ def observe(
         if changed:
             for column in range(mask.shape[1]):
                 gain = np.int32(mask[row, column]) - np.int32(before[row, column])
-                area += gain
+                area += int(gain)
                 grey += gain * levels[row, column]
     return area, grey
 

@@ -73,7 +73,9 @@ class Checkpoint:
         stop = self.stop
         if stop or time.monotonic() - self.saved >= self.every:
             random = {f"random.{name}": g.get_state() for name, g in self.generators.items()}
-            write_tensors(self.path, self.tensors() | random, {"position": json.dumps(self.position)})
+            write_tensors(
+                self.path, self.tensors() | random, {"position": json.dumps(self.position)}
+            )
             self.saved = time.monotonic()
         if stop:
             name = signal.Signals(stop).name

@@ -53,12 +53,20 @@ class Optimiser:
             lr=self.rate, weight_decay=self.training["weight_decay"], maximize=False, fused=True
         )
         if self.training["optimiser"] == "adamw":
-            moments = (slots["mean"], slots["square"], [], slots["step"])
+            moments: Any = (slots["mean"], slots["square"], [], slots["step"])
             shared.update(amsgrad=False, beta1=momentum, beta2=0.99, eps=1e-8)
             adamw(parameters, gradients, *moments, **shared)
         else:
             buffers: list[Any] = slots["mean"] if momentum else [None] * len(used)
-            sgd(parameters, gradients, buffers, momentum=momentum, dampening=0, nesterov=False, **shared)
+            sgd(
+                parameters,
+                gradients,
+                buffers,
+                momentum=momentum,
+                dampening=0,
+                nesterov=False,
+                **shared,
+            )
         for parameter in parameters:
             parameter.grad = None
         return norm

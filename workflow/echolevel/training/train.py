@@ -17,12 +17,16 @@ from echolevel.training.workbench import Workbench
 
 def run(task: Task) -> None:
     trials = [trial for path in task.inputs_under("trials").values() for trial in read_json(path)]
-    winner = max(trials, key=lambda t: (t["status"] != "diverged", t["iou"]))["point"] if trials else {}
+    winner = (
+        max(trials, key=lambda t: (t["status"] != "diverged", t["iou"]))["point"] if trials else {}
+    )
     settings = at_point(task.settings, winner)
     bench = Workbench(task, variants=None if settings["training"]["augmented"] else 1)
     training, summary = bench.fit(settings, "run")
     model = training.model
-    decodings = {name: rollout_iou(model, training.validation, name) for name in settings["decodings"]}
+    decodings = {
+        name: rollout_iou(model, training.validation, name) for name in settings["decodings"]
+    }
     save_model(
         task.outputs["weights"].parent,
         model,
@@ -50,7 +54,9 @@ def run(task: Task) -> None:
         task.outputs["timing"],
         {
             "seconds": training.position["seconds"],
-            "peak_memory_mb": torch.cuda.max_memory_allocated() >> 20 if on_gpu else peak_memory_mb(),
+            "peak_memory_mb": torch.cuda.max_memory_allocated() >> 20
+            if on_gpu
+            else peak_memory_mb(),
             "device": task.device,
             "threads": task.threads,
         },

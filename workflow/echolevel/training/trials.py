@@ -1,5 +1,7 @@
 """The trials stage: points of a search or a sweep. They keep their scores, not their weights."""
 
+from typing import Any
+
 from echolevel.data.batches import Sequences
 from echolevel.evaluation.echo import probe
 from echolevel.evaluation.evaluator import next_step
@@ -19,7 +21,9 @@ def run(task: Task) -> None:
     else:
         scored = bench.validation.head(task.settings["training"]["validation_images"])
     ledger = task.scratch / "finished.json"
-    finished = read_json(ledger) if ledger.exists() else {"trials": [], "seconds": 0.0}
+    finished: dict[str, Any] = (
+        read_json(ledger) if ledger.exists() else {"trials": [], "seconds": 0.0}
+    )
     progress = Progress("points", len(points), len(finished["trials"]))
     for index in range(len(finished["trials"]), len(points)):
         training, summary = bench.fit(at_point(task.settings, points[index]), f"point{index}")

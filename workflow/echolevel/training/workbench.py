@@ -51,7 +51,11 @@ class Workbench:
         if source is not None:
             check_model(model, size, settings["model"]["file"])
         training = Training(
-            model.to(self.device), self.train, self.validation, settings["training"], settings["seed"]
+            model.to(self.device),
+            self.train,
+            self.validation,
+            settings["training"],
+            settings["seed"],
         )
         path = task.scratch / f"{name}.safetensors"
         with _events(task.events / name) as watch:

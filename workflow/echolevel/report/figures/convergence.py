@@ -17,7 +17,9 @@ def draw(evidence: Evidence) -> Figure:
         for model in evidence.settings["reservoirs"]:
             for probe in filter(None, evidence.json("echo", dataset, model)):
                 distance = np.maximum(probe["distance"], FLOOR)
-                axes.loglog(np.arange(1, len(distance)), distance[1:], label=model, **line_style(model))
+                axes.loglog(
+                    np.arange(1, len(distance)), distance[1:], label=model, **line_style(model)
+                )
         axes.axhline(1e-3, color="0.5", linestyle=":", label="forgotten")
         axes.set(title=dataset, xlabel="Step", ylim=(FLOOR / 2, 3))
         axes.minorticks_off()

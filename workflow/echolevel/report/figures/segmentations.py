@@ -9,4 +9,6 @@ from echolevel.report.panels import picture_grid
 
 def draw(evidence: Evidence) -> Figure:
     rows, headings = last_masks(evidence, "rollout")
-    return picture_grid(rows, ["_\n".join(h.rsplit("_", 1)) if len(h) > 10 else h for h in headings])
+    return picture_grid(
+        rows, ["_\n".join(h.rsplit("_", 1)) if len(h) > 10 else h for h in headings]
+    )

@@ -27,6 +27,8 @@ def build(evidence: Evidence) -> Table:
         Column("leak", "Leak", option("leak")),
         Column("radius", "Radius", option("radius")),
         *echo_columns(probe),
-        Column("iou", "IoU", lambda row: evidence.measure(*place[row], "iou").estimate(), "estimate"),
+        Column(
+            "iou", "IoU", lambda row: evidence.measure(*place[row], "iou").estimate(), "estimate"
+        ),
     ]
     return Table("reservoir", dict.fromkeys(place), columns, [INTERVALS, ECHO_NOTE])

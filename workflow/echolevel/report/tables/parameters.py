@@ -31,7 +31,9 @@ def build(evidence: Evidence) -> Table:
         setting(evidence, "sparsity", "Sparsity", _option("sparsity")),
         setting(evidence, "spectral_radius", "Spectral radius", _option("radius")),
         setting(evidence, "input_scaling", "Input scaling", _option("input_scaling")),
-        setting(evidence, "search_points", "Points searched", lambda s: s["search"]["points"] or None),
+        setting(
+            evidence, "search_points", "Points searched", lambda s: s["search"]["points"] or None
+        ),
         setting(evidence, "budget", "Budget", _budget),
         setting(evidence, "updates", "Updates"),
         setting(evidence, "best_epoch", "Best epoch"),

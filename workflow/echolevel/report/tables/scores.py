@@ -18,7 +18,9 @@ def build(evidence: Evidence) -> Table:
     columns = [
         *measures(evidence, *MEASURES),
         Column("thesis_printed_iou", "IoU as printed in the thesis", printed.get, "percent"),
-        setting(evidence, "inputs", "Inputs", lambda s: "informed" if s["informed"] else "data-driven"),
+        setting(
+            evidence, "inputs", "Inputs", lambda s: "informed" if s["informed"] else "data-driven"
+        ),
         setting(evidence, "status", "Training"),
         Column("group", None, evidence.models.get),
         Column("seeds", None, lambda row: len(evidence.names("settings", dataset, row)) or None),

@@ -6,7 +6,9 @@ from snakemake.utils import min_version
 min_version("9.0")
 
 # In a checkout, the rules use the code beside them even if another copy is installed.
-sys.path.insert(0, os.path.join(workflow.current_basedir.get_path_or_uri(secret_free=True), "workflow"))
+sys.path.insert(
+    0, os.path.join(workflow.current_basedir.get_path_or_uri(secret_free=True), "workflow")
+)
 
 from echolevel.plan import layout, targets
 from echolevel.plan.session import Session

@@ -27,7 +27,7 @@ datasets:
 width: 4096
 training:
   epochs: 500
-  patience: 25
+  patience: 110 # longer than one step of the rate, so that a lower rate is always tried
   batch: 32
   batches_per_epoch: null
   bptt: 10
@@ -37,11 +37,12 @@ training:
   weight_decay: 0.0001
   schedule: steps
   clip: null
+  norm_batches: 100
   closed_loop: 0
   augmented: true
   share: 1
   validation_images: null
-decodings: [threshold, sample, "accumulate:0.5"]
+decodings: [threshold, sample, "accumulate:0.65"]
 
 models:
   cesn:
@@ -58,17 +59,29 @@ models:
   esn:
     options: {input_scaling: 0.05, leak_inside: false}
     training: {epochs: 1, augmented: false}
+    search: {grid: {ridge: [10, 30, 100]}}
   local_esn:
-    options: {informed: true}
-    training: {epochs: 1, batches_per_epoch: 1, batch: 8, augmented: false}
+    training: &fitted {epochs: 4, batches_per_epoch: 4, augmented: false}
   local_esn_data:
     kind: local_esn
     options: {informed: false}
-    training: {epochs: 1, batches_per_epoch: 1, batch: 8, augmented: false}
+    training: *fitted
   convgru:
-    training: {epochs: 2, batches_per_epoch: 2, batch: 2, augmented: false}
+    training:
+      <<: &small # these two are not the thesis's, and learn best from many small updates
+        epochs: 20
+        patience: null
+        batch: 1
+        batches_per_epoch: 200
+        bptt: 10
+        optimiser: soap
+        learning_rate: 0.004
+        schedule: cosine
+        clip: 0.03
+        augmented: false
+      closed_loop: 0.2
   rls:
-    training: {epochs: 2, batches_per_epoch: 2, batch: 2, augmented: false}
+    training: *small
 
 sweep: # Figure 27
   dataset: wsd
@@ -116,18 +129,37 @@ studies:
     checkpoint_seconds: 30
     points_per_job: 8
     seeds: [0]
-    augment: {variants: 2}
     width: 256
     training:
-      epochs: 6
+      epochs: 8
       patience: null
       batch: 8
-      batches_per_epoch: 20
+      batches_per_epoch: 12
+      bptt: 5
       optimiser: adamw
-      learning_rate: 0.002
+      learning_rate: 0.0007
       schedule: cosine
       clip: 1
+      norm_batches: 24
       validation_images: 40
+    models:
+      cesn:
+        search:
+          grid: {sparsity: [0.8], leak: [0.078125, 0.78125], radius: [0.09, 0.9]}
+          training: {epochs: 1, batches_per_epoch: 20}
+      esn: {training: {batches_per_epoch: 17}}
+      local_esn: {training: {epochs: 1, batch: 32, batches_per_epoch: 6}}
+      local_esn_data: {training: {epochs: 1, batch: 32, batches_per_epoch: 2, validation_images: 20}}
+      convgru: {training: {epochs: 4, batches_per_epoch: 75, validation_images: 20}}
+      rls: {training: {epochs: 4, batches_per_epoch: 150, learning_rate: 0.0035, validation_images: 30}}
+    sweep:
+      factors:
+        units: [64, 256, 1024]
+        sparsity: [0.2, 0.8, 0.95]
+        leak: [0.01, 0.1, 0.4, 1]
+        radius: [0.1, 0.9, 1.5, 3]
+      training: {epochs: 1, batches_per_epoch: 36, validation_images: 4}
+    topologies: {training: {epochs: 1, batches_per_epoch: 30, validation_images: 4}}
     resources:
       solve_sequences: {threads: 1}
       try_points: {mem_mb: 4000, runtime: 30, threads: 1}
@@ -141,15 +173,35 @@ studies:
     numbered: false
     datasets: {wsd: null, bsd: null, cifar10: null, cifar100: null, samples: {images: 57}}
     width: 64
-    training: {epochs: 3, batch: 4, batches_per_epoch: 4, validation_images: 6}
+    training:
+      epochs: 3
+      batch: 4
+      batches_per_epoch: 7
+      learning_rate: 0.0015
+      norm_batches: 10
+      validation_images: 6
     models:
       cesn:
         search:
-          grid: {sparsity: [0.8], leak: [0.078125, 0.78125], radius: [0.9], input_scaling: [0.5]}
-          training: {epochs: 1}
+          grid: {radius: [0.9], input_scaling: [0.5]}
+          training: {batches_per_epoch: 4}
+      esn: {training: {batches_per_epoch: 10}, search: null}
+      local_esn:
+        options: &light {units: 18, features: 64, phases: 2, phase_steps: 50, ridge: 10}
+        training: {batches_per_epoch: 1}
+      local_esn_data:
+        options: *light
+        training: {batch: 16, batches_per_epoch: 1, validation_images: 6}
+      convgru:
+        options: {channels: 5}
+        training: &brief
+          {epochs: 2, batches_per_epoch: 15, learning_rate: 0.01, clip: 0.1, closed_loop: 0.34, validation_images: 6}
+      rls:
+        options: {width: 16, hidden_curvature: false}
+        training: *brief
     sweep:
       dataset: samples
       factors: {units: [32, 64], sparsity: [0.2, 0.8], leak: [0.01, 0.4, 1], radius: [0.9, 3]}
-      training: {epochs: 1}
-    topologies: {dataset: samples, factors: {levels: [null, 4]}, training: {epochs: 1}}
+      training: {batches_per_epoch: 4}
+    topologies: {dataset: samples, factors: {levels: [null, 4]}, training: {batches_per_epoch: 3}}
     ablations: {dataset: samples, variants: {third_of_images: null}}

@@ -52,9 +52,8 @@ def main(source: Path) -> None:
         repeat_archive(source / ARCHIVE, folder / ARCHIVE)
         seconds, records = build(folder, "thesis/data/cifar10/timing.json", IMAGES)
         files = [path for path in folder.glob("results/thesis/data/**/*") if path.is_file()]
-        print(
-            f"{IMAGES} images: {seconds:.0f} s, {len(files)} files, {sum(f.stat().st_size for f in files) >> 20} MB"
-        )
+        megabytes = sum(file.stat().st_size for file in files) >> 20
+        print(f"{IMAGES} images: {seconds:.0f} s, {len(files)} files, {megabytes} MB")
         for rule, record in records.items():
             print(
                 f"  {rule}: {record['wall_seconds']:.1f} s, {record['peak_memory_mb']} MB",

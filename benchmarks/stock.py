@@ -1,4 +1,4 @@
-"""The thesis's five networks from stock ``torch.nn`` layers: the speed peers and the test oracles."""
+"""The thesis's five networks from stock ``torch.nn`` layers: speed peers and test oracles."""
 
 import torch
 from torch import Tensor, nn

@@ -45,12 +45,14 @@ def test_only_what_can_change_a_result_counts(old, new, counts):
     [
         ("import echolevel.cli", "numpy pydantic"),
         (
-            "import echolevel.plan.targets, echolevel.plan.project as p; p.Project(p.Path()).jobs('thesis')",
+            "import echolevel.plan.targets, echolevel.plan.project as p; "
+            "p.Project(p.Path()).jobs('thesis')",
             "torch numba zarr",
         ),
         (
             "import pkgutil, importlib, echolevel.report as r; "
-            "[importlib.import_module(m.name) for m in pkgutil.walk_packages(r.__path__, 'echolevel.report.')]",
+            "[importlib.import_module(m.name) "
+            "for m in pkgutil.walk_packages(r.__path__, 'echolevel.report.')]",
             "torch numba",
         ),
     ],

@@ -105,4 +105,4 @@ def test_the_real_archives(source, count, archives, tmp_path):
     if source == "wsd":
         human.run(Task({}, inputs, {"masks": tmp_path / "human.npz"}))
         shares = np.load(tmp_path / "human.npz")["human"].mean((1, 2))
-        assert len(shares) >= 4 and 0 < shares.min() and shares.max() < 0.9
+        assert len(shares) >= 4 and shares.min() > 0 and shares.max() < 0.9

@@ -57,9 +57,9 @@ def test_a_checkpoint_from_other_settings_is_never_resumed(project):
 
 
 def test_a_search_keeps_its_finished_points(project):
-    project.configure(**LONGER, models={"cesn": {"search": {"training": {"epochs": 3}}}}).snakemake(
-        TRIALS
-    )
+    project.configure(
+        **LONGER, models={"cesn": {"search": {"training": {"epochs": 3, "batches_per_epoch": 12}}}}
+    ).snakemake(TRIALS)
     unbroken = (project.path / TRIALS).read_bytes()
     (project.path / TRIALS).unlink()
     interrupt(project, TRIALS, signal.SIGKILL, 0, sign="point1.safetensors")

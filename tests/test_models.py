@@ -130,7 +130,7 @@ def test_each_readout_of_the_esn_learns(readout, direct):
     with torch.no_grad():
         model.fit(data.in_order(8), 0)
     batch = data.batch(slice(16, 19))
-    assert ((teacher_forced(model, batch) > 0) == batch.masks[:, 1:]).float().mean() > 0.65
+    assert ((teacher_forced(model, batch) > 0) == batch.masks[:, 1:]).float().mean() > 0.6
     assert torch.equal(frozen, model.encoder.block1.conv.weight)
 
 

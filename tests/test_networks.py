@@ -15,8 +15,14 @@ from echolevel.models.layers import RectifiedDropout, signed_distance
 WIDTH = 24
 SHARED = dict(dense=WIDTH, dropout=0, mask_input="binary", mixed_precision=False)
 RESERVOIR = dict(
-    leak=0.5, sparsity=0.5, radius=0.9, input_scaling=0.1, leak_inside=True, topology="random", levels=None
-)  # fmt: skip
+    leak=0.5,
+    sparsity=0.5,
+    radius=0.9,
+    input_scaling=0.1,
+    leak_inside=True,
+    topology="random",
+    levels=None,
+)
 BUILD = {
     "cesn": lambda: CESN(64, units=WIDTH, **SHARED, **RESERVOIR),
     "crnn": lambda: CRNN(64, units=WIDTH, **SHARED),

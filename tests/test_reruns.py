@@ -86,13 +86,13 @@ def test_edits_during_a_run_do_not_reach_its_jobs(project, built):
     wait_for(lambda: list(project.path.glob(".snakemake/echolevel/run-*/__main__.py")))
     project.configure(training={"learning_rate": 0.5})
     project.edit(CODE + "models/cgru.py", ".tanh()", ".sin()")
-    assert CGRU <= jobs_in(finish(run))
+    assert jobs_in(finish(run)) >= CGRU
     # This is also a second CPU run from the solver on, and it gives the same tables.
     for suffix in ("csv", "md", "tex"):
         name = f"tables/samples_scores.{suffix}"
         assert (project.results / name).read_bytes() == (built.results / name).read_bytes()
     assert project.record(min(CGRU))["key"] == built.record(min(CGRU))["key"]
-    assert CGRU <= project.pending()
+    assert project.pending() >= CGRU
 
 
 @pytest.fixture

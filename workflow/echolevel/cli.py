@@ -83,7 +83,8 @@ def segment(
         int | None,
         Option(
             min=0,
-            help="Evolve with this longer side; 0 is the image's own. Default: 0 for the solver, and its training size for a model.",
+            help="Evolve with this longer side; 0 is the image's own. "
+            "Default: 0 for the solver, and its training size for a model.",
         ),
     ] = None,
     steps: Annotated[int | None, Option(min=1, help="Steps. Default: 100, or the model's.")] = None,

@@ -20,10 +20,10 @@ class Task:
     threads: int = 1
     #: The study's folder.
     root: Path = Path()
-    #: A folder for checkpoints that is only ever seen by jobs with the same data, settings and code.
+    #: A folder for checkpoints, seen only by jobs with the same data, settings and code.
     scratch: Path = Path()
     #: A folder for TensorBoard's events.
-    events: Path = Path("/tmp/echolevel-events")
+    events: Path = Path("logs")
     #: Filled in by a stage that computes on something other than the CPU.
     device: str = "cpu"
     #: Filled in by a table: for each row and column, the inputs that the cell was computed from.

@@ -72,7 +72,7 @@ class CESN(Reservoir, Dense):
 class ESN(Reservoir):
     readout: Literal["normal", "pinv", "ridge", "online"] = "ridge"
     """Eq 32, 33, 34 or 39."""
-    ridge: NonNegative = 1.0
+    ridge: NonNegative = 30.0
     """Eq 34's constant."""
     online_rate: Annotated[Positive, Field(lt=2)] = 0.5
     """Eq 39's rate, relative to the energy of the inputs."""
@@ -115,7 +115,7 @@ class ConvGRU(Multiplying):
 class RLS(Multiplying):
     channels: Count = 9
     """Size of each pixel's state."""
-    width: Count = 32
+    width: Count = 48
     """Size of the layers before the gates."""
     hidden_curvature: bool = True
     """Take the curvature of the state's slowest channel. `false`: of the mask."""

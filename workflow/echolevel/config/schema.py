@@ -103,7 +103,7 @@ class Training(Section):
     patience: Count | None
     """Stop after this many epochs without a better validation IoU. `null`: never."""
     optimiser: Literal["sgd", "adamw", "soap"]
-    """`soap` suits only small networks. A model that only fits a readout ignores this key and the next six."""
+    """`soap` is for small networks. Readout models ignore this key and the next seven."""
     learning_rate: Positive
     """The initial rate."""
     momentum: BelowOne
@@ -114,6 +114,8 @@ class Training(Section):
     """`steps` divides the rate by 10 after every fifth of the epochs."""
     clip: Positive | None
     """Largest gradient norm. `null`: no clipping."""
+    norm_batches: Count | None
+    """Batches after which BatchNorm's statistics are fixed. `null`: never."""
     closed_loop: Share
     """Share of the batches in which the model is fed its own masks."""
     augmented: bool

@@ -16,11 +16,11 @@ from echolevel.data.folders import group_of
 from echolevel.data.reader import Grey, grey, read_image
 from echolevel.errors import UserError
 
-PHOTOGRAPHS = (
-    "astronaut.png brick.png camera.png cell.png chelsea.png clock_motion.png coffee.png coins.png "
-    "grass.png gravel.png hubble_deep_field.jpg ihc.png microaneurysms.png moon.png "
-    "motorcycle_left.png page.png retina.jpg rocket.jpg text.png"
-).split()
+PHOTOGRAPHS = """
+    astronaut.png brick.png camera.png cell.png chelsea.png clock_motion.png coffee.png
+    coins.png grass.png gravel.png hubble_deep_field.jpg ihc.png microaneurysms.png moon.png
+    motorcycle_left.png page.png retina.jpg rocket.jpg text.png
+""".split()
 WSD_IMAGE = re.compile(r"(?:^|/)([^/]+)/src_bw/\1\.png$", re.IGNORECASE)
 BSD_IMAGE = re.compile(r"BSDS500/data/images/(\w+/\d+)\.jpg$")
 CIFAR_FILE = re.compile(r"(?:^|/)(data_batch_\d|test_batch|train|test)\.bin$")

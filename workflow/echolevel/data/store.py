@@ -75,9 +75,10 @@ class Store:
             shard = self.path.joinpath(name, "c", str(index), *["0"] * (array.ndim - 1))
             if not shard.is_file() or not shard.stat().st_size:
                 raise UserError(f"the shard {shard} is missing; delete the store to rebuild it")
-            first = max(rows.start, start)
-            try:
-                out[first - start : rows.stop - start] = array[first : rows.stop, :variants]
+            try:  # a chunk at a time, so that reading needs little more memory than the result
+                for first in range(max(rows.start, start), rows.stop, array.chunks[0]):
+                    last = min(first + array.chunks[0], rows.stop)
+                    out[first - start : last - start] = array[first:last, :variants]
             except (ValueError, RuntimeError, OSError) as error:
                 raise UserError(
                     f"the shard {shard} is damaged; delete the store to rebuild it"

@@ -1,7 +1,6 @@
 """Everything that is kept of one predictor's pass over the test split."""
 
 import time
-from collections import defaultdict
 
 import numpy as np
 import torch
@@ -10,7 +9,7 @@ from torch import Tensor
 from echolevel.data.batches import Sequences
 from echolevel.evaluation.evaluator import batches, closed_loop, confusion, teacher_forced
 from echolevel.evaluation.metrics import THRESHOLDS, Array
-from echolevel.models.base import Model
+from echolevel.models.base import Batch, Model
 from echolevel.progress import Progress
 
 EXAMPLES = 4  # the split is stored in seeded random order, so its first images are a fair pick
@@ -32,31 +31,40 @@ def _packed(masks: Tensor) -> Array:
     return np.packbits(masks.bool().cpu().numpy(), axis=-1)
 
 
+def _count_batch(model: Model, batch: Batch, decoding: str) -> tuple[dict[str, Array], float]:
+    start, before, truth = batch.masks[:, :1], batch.masks[:, :-1], batch.masks[:, 1:]
+    logits = teacher_forced(model, batch)
+    predicted = (logits > 0).float()
+    counts = {
+        "next_step": confusion(predicted, truth),
+        "changed": (truth - before).abs_().sum((2, 3)).int(),
+        "like_start": start[0].numel() - (predicted - start).abs_().sum((2, 3)).int(),
+        "thresholds": by_threshold(logits, truth),
+    }
+    arrays = {name: value.cpu().numpy() for name, value in counts.items()}
+    started = time.perf_counter()
+    rolled = closed_loop(model, batch, decoding)
+    arrays["last"] = _packed(rolled[:, -1])
+    seconds = time.perf_counter() - started
+    arrays["rollout"] = confusion(rolled, truth).cpu().numpy()
+    for name, masks in {"truth": batch.masks, "next_step": predicted, "rollout": rolled}.items():
+        arrays[f"example_{name}"] = _packed(masks[:EXAMPLES])
+    return arrays, seconds
+
+
 def count(model: Model, data: Sequences, decoding: str) -> tuple[dict[str, Array], float]:
     """The arrays of a score file, and the seconds that one image's roll-out took."""
-    parts: dict[str, list[Array]] = defaultdict(list)
+    arrays: dict[str, Array] = {"example_images": data.images[:EXAMPLES, 0].cpu().numpy()}
     progress, done, seconds = Progress("test images", len(data)), 0, 0.0
     for batch in batches(model, data):
-        start, before, truth = batch.masks[:, :1], batch.masks[:, :-1], batch.masks[:, 1:]
-        logits = teacher_forced(model, batch)
-        predicted = (logits > 0).float()
-        for name, value in {
-            "next_step": confusion(predicted, truth),
-            "changed": (truth - before).abs_().sum((2, 3)).int(),
-            "like_start": data.size**2 - (predicted - start).abs_().sum((2, 3)).int(),
-            "thresholds": by_threshold(logits, truth),
-        }.items():
-            parts[name].append(value.cpu().numpy())
-        started = time.perf_counter()
-        rolled = closed_loop(model, batch, decoding)
-        parts["last"].append(_packed(rolled[:, -1]))
-        seconds += time.perf_counter() - started
-        parts["rollout"].append(confusion(rolled, truth).cpu().numpy())
-        if (wanted := EXAMPLES - done) > 0:
-            parts["example_truth"].append(_packed(batch.masks[:wanted]))
-            parts["example_next_step"].append(_packed(predicted[:wanted]))
-            parts["example_rollout"].append(_packed(rolled[:wanted]))
-        progress.update(done := done + len(truth))
-    arrays = {name: np.concatenate(pieces) for name, pieces in parts.items()}
-    arrays["example_images"] = data.images[:EXAMPLES, 0].cpu().numpy()
+        pieces, spent = _count_batch(model, batch, decoding)
+        # Copied into place: small arrays kept from each batch would fragment the heap for good.
+        for name, piece in pieces.items():
+            if name not in arrays:
+                rows = min(EXAMPLES, len(data)) if name.startswith("example") else len(data)
+                arrays[name] = np.empty((rows, *piece.shape[1:]), piece.dtype)
+            place = arrays[name][done : done + len(piece)]
+            place[:] = piece[: len(place)]
+        seconds += spent
+        progress.update(done := done + len(batch.image))
     return arrays, seconds / len(data)

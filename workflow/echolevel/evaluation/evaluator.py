@@ -52,19 +52,18 @@ def closed_loop(model: Model, batch: Batch, decoding: str) -> Tensor:
 
 def next_step(model: Model, data: Sequences) -> tuple[dict[str, float], Array]:
     """The mean loss and scores of next-step prediction, and each image's mean IoU."""
-    losses, parts = [], []
+    counts, loss, done = np.empty((len(data), data.steps, 4), np.int32), 0.0, 0
     for batch in batches(model, data):
         logits, truth = teacher_forced(model, batch), batch.masks[:, 1:]
-        losses.append(binary_cross_entropy_with_logits(logits, truth) * len(truth))
-        parts.append(confusion((logits > 0).float(), truth))
-    counts = torch.cat(parts).cpu().numpy()
-    scores = {"loss": float(torch.stack(losses).sum()) / len(data), **mean_scores(counts)}
+        loss += float(binary_cross_entropy_with_logits(logits, truth)) * len(truth)
+        counts[done : (done := done + len(truth))] = confusion((logits > 0).float(), truth).cpu()
+    scores = {"loss": loss / len(data), **mean_scores(counts)}
     return scores, frame_score(counts, "iou").mean(1)
 
 
 def rollout_iou(model: Model, data: Sequences, decoding: str) -> float:
     parts = [
-        confusion(closed_loop(model, batch, decoding)[:, -1], batch.masks[:, -1]).cpu().numpy()
+        confusion(closed_loop(model, batch, decoding)[:, -1], batch.masks[:, -1]).tolist()
         for batch in batches(model, data)
     ]
     return float(frame_score(np.concatenate(parts), "iou").mean())

@@ -45,7 +45,7 @@ class RecurrentLevelSet(Model):
         size: int,
         *,
         channels: int = 9,
-        width: int = 32,
+        width: int = 48,
         hidden_curvature: bool = True,
         mixed_precision: bool = True,
     ) -> None:

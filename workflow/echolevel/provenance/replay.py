@@ -21,7 +21,8 @@ def replay(path: Path, overrides: Mapping[str, Any]) -> bool:
         raise UserError(f"{path} holds times read off the clock, which no replay can repeat")
     if files := changed_code(record, Code()):
         raise UserError(
-            f"{path} was made with other code ({', '.join(files)}); check out commit {record['git']['commit']}"
+            f"{path} was made with other code ({', '.join(files)}); "
+            f"check out commit {record['git']['commit']}"
         )
     inputs = {key: Link(entry["path"], entry["job"]) for key, entry in record["inputs"].items()}
     if absent := [link.path for link in inputs.values() if not (root / link.path).exists()]:

@@ -78,5 +78,10 @@ class Checkpoint:
             )
             self.saved = time.monotonic()
         if stop:
-            name = signal.Signals(stop).name
+            self.heed_stop()
+
+    def heed_stop(self) -> None:
+        """End here, without saving, if a signal has come."""
+        if self.stop:
+            name = signal.Signals(self.stop).name
             raise UserError(f"stopped by {name}; the next run resumes from the checkpoint")

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.modules.batchnorm import _BatchNorm
 
 from echolevel.models.base import Batch, Model, State
 from echolevel.training.graphs import Graphed
@@ -26,13 +27,20 @@ class Descent:
         #: Updates, summed loss, summed and largest gradient norm. Kept on the device, so that
         #: the loop never waits for it.
         self.totals = torch.zeros(4, device=self.device)
-        self.taught: Callable[..., State] = self._taught
-        if self.device.type == "cuda" and model.capturable:
-            self.taught = Graphed(self._taught)
+        graphs = self.device.type == "cuda" and model.capturable
+        #: By whether BatchNorm's statistics are fixed: a graph replays one of the two.
+        self.taught: list[Callable[..., State]] = [
+            Graphed(self._taught) if graphs else self._taught for _ in range(2)
+        ]
 
     def learn(self, batch: Batch, index: int, total: int, closed: bool = False) -> None:
         """Take batch ``index`` of ``total``, with an update every ``bptt`` steps."""
-        self.model.train()
+        # All frames of a window are from the same few steps, so its own statistics would tell
+        # the network the time, which it is not told when it is tested.
+        fixed = index >= (self.training.get("norm_batches") or math.inf)
+        for layer in self.model.train().modules():
+            if fixed and isinstance(layer, _BatchNorm):
+                layer.eval()
         steps, bptt = batch.masks.shape[1] - 1, self.training["bptt"]
         if isinstance(self.optimiser, Soap):
             self.optimiser.rebase()
@@ -47,7 +55,7 @@ class Descent:
                 weight = OWN_WEIGHT * min(1, (first + bptt) / steps) ** 2
                 carried = self._own(weight, batch.image, masks, *carried)
             else:
-                carried = self.taught(batch.image, masks, *carried)
+                carried = self.taught[fixed](batch.image, masks, *carried)
 
     def _taught(self, image: Tensor, masks: Tensor, *state: Tensor) -> State:
         logits, after = self.model(image, masks[:, :-1], state or None)

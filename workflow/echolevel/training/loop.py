@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +11,13 @@ from torch import Tensor
 
 from echolevel.data.batches import Sequences
 from echolevel.evaluation.evaluator import next_step
-from echolevel.models.base import Model, ReadoutModel
+from echolevel.models.base import Batch, Model, ReadoutModel
 from echolevel.progress import Progress
 from echolevel.training.checkpoint import Checkpoint
 from echolevel.training.descent import Descent
 
 Row = dict[str, Any]
+Picks = list[tuple[Tensor, Tensor]]
 
 CHANCE = math.log(2) - 0.01  # the loss of a model that has learnt nothing, less a margin
 
@@ -58,14 +59,23 @@ class Training:
                 last = f"(validation IoU {self.history[-1]['iou']:.4f})" if self.history else ""
                 progress.update(self._done(), last)
 
+            def feed(picks: Picks) -> Iterator[Batch]:
+                """Batches for a model that fits itself, and can be saved only between epochs."""
+                for number, pick in enumerate(picks):
+                    checkpoint.heed_stop()
+                    progress.update(self._done() + number)
+                    yield self.train.batch(*pick)
+
             while not self._finished():
-                self._conclude(self._epoch(pause))
+                self._conclude(self._epoch(pause, feed))
                 if watch:
                     watch(self.history[-1])
                 pause()
         self.model.load_state_dict(self.best)
         loss = self.history[-1]["train_loss"]
-        status = "diverged" if self._diverged() else "collapsed" if loss > CHANCE else "ok"
+        # A linear readout's outputs are not true probabilities, so its loss shows no collapse.
+        collapsed = self.descent is not None and loss > CHANCE
+        status = "diverged" if self._diverged() else "collapsed" if collapsed else "ok"
         return {
             "status": status,
             "train_images": len(self.train),
@@ -86,14 +96,14 @@ class Training:
         stale = epochs - self.position["best_epoch"] >= patience
         return epochs > 0 and (epochs >= self.training["epochs"] or stale or self._diverged())
 
-    def _epoch(self, pause: Callable[[], None]) -> Row:
+    def _epoch(self, pause: Callable[[], None], feed: Callable[[Picks], Iterator[Batch]]) -> Row:
         epoch = len(self.history)
         picks = self.train.draw(self.seed, epoch, self.training["batch"], self.batches)
         if self.descent is None:
             assert isinstance(self.model, ReadoutModel)
             try:
                 with torch.no_grad():
-                    loss = self.model.train().fit((self.train.batch(*p) for p in picks), epoch)
+                    loss = self.model.train().fit(feed(picks), epoch)
             except torch.linalg.LinAlgError:  # singular normal equations
                 loss = math.nan
             return {"train_loss": loss, "updates": 1, "gradient_norm": None, "gradient_peak": None}

@@ -10,8 +10,8 @@ from echolevel.evaluation.evaluator import rollout_iou
 from echolevel.files import read_json, write_json, write_text
 from echolevel.memory import peak_memory_mb
 from echolevel.task import Task
-from echolevel.training.saved import save_model
 from echolevel.training.points import at_point
+from echolevel.training.saved import save_model
 from echolevel.training.workbench import Workbench
 
 

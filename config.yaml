@@ -151,7 +151,9 @@ studies:
       local_esn: {training: {epochs: 1, batch: 32, batches_per_epoch: 6}}
       local_esn_data: {training: {epochs: 1, batch: 32, batches_per_epoch: 2, validation_images: 20}}
       convgru: {training: {epochs: 4, batches_per_epoch: 75, validation_images: 20}}
-      rls: {training: {epochs: 4, batches_per_epoch: 150, learning_rate: 0.0035, validation_images: 30}}
+      rls:
+        threads: 2
+        training: {epochs: 4, batch: 2, batches_per_epoch: 115, learning_rate: 0.005, validation_images: 30}
     sweep:
       factors:
         units: [64, 256, 1024]
@@ -195,9 +197,10 @@ studies:
       convgru:
         options: {channels: 5}
         training: &brief
-          {epochs: 2, batches_per_epoch: 15, learning_rate: 0.01, clip: 0.1, closed_loop: 0.34, validation_images: 6}
+          {epochs: 2, batch: 1, batches_per_epoch: 15, learning_rate: 0.01, clip: 0.1, closed_loop: 0.34, validation_images: 6}
       rls:
         options: {width: 16, hidden_curvature: false}
+        threads: 1
         training: *brief
     sweep:
       dataset: samples

@@ -28,6 +28,10 @@ setup: .venv/requirements.installed
 docs: setup
 	$(BIN)/python docs/generate.py
 
+# Needs Graphviz.
+docs/rulegraph.svg: $(wildcard workflow/rules/*.smk)
+	$(BIN)/snakemake --rulegraph --quiet | tred | dot -Tsvg -Grankdir=LR -Granksep=0.25 -o $@
+
 pins:
 	$(BIN)/python envs/pin.py
 

@@ -1,6 +1,7 @@
-# Where jobs run, never what they compute. docs/cluster.md explains each line.
+# Where jobs run, never what they compute. See docs/cluster.md.
 executor: slurm
 jobs: 50
+local-cores: 4
 retries: 2
 keep-going: true
 rerun-incomplete: true

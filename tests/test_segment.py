@@ -68,6 +68,14 @@ def test_inputs_are_never_overwritten_nor_outputs_segmented(tmp_path):
     )
 
 
+def test_only_earlier_outputs_are_replaced(tmp_path):
+    save(tmp_path, "in/a.jpg", "in/sub/a.png", "drawn/a.png")
+    assert "is one of the inputs" in segment(tmp_path / "in", "--out", tmp_path / "in/sub")
+    assert "not from echolevel" in segment(tmp_path / "in", "--out", tmp_path / "drawn")
+    for _ in range(2):
+        assert segment(tmp_path / "in", "--out", tmp_path / "out", "--animation") == 0
+
+
 def test_it_carries_on_past_a_bad_file(tmp_path, capsys):
     save(tmp_path / "in", "b.png")
     (tmp_path / "in/a.png").write_text("no")

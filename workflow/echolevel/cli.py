@@ -36,7 +36,9 @@ def why(
 
 @app.command()
 def audit(
-    folder: Annotated[Path | None, Argument(help="A study's folder, such as results/demo.")] = None,
+    folders: Annotated[
+        list[Path] | None, Argument(help="Studies' folders, such as results/demo.")
+    ] = None,
     replay: Annotated[Path | None, Option(help="Make this result again, and compare.")] = None,
     config: Annotated[
         list[str] | None,
@@ -50,19 +52,24 @@ def audit(
     if replay is not None:
         from echolevel.provenance.replay import replay as again
 
-        path = folder / replay if folder and not replay.exists() else replay
+        path = folders[0] / replay if folders and not replay.exists() else replay
         same = again(path, overrides)
         print(f"{path} came out {'the same, byte for byte' if same else 'DIFFERENT'}.")
         raise typer.Exit(0 if same else 1)
-    if folder is None:
+    if not folders:
         raise UserError("name a study's folder, or a result with --replay")
     from echolevel.provenance.audit import audit as check
 
-    found = check(folder, overrides)
-    outcome = f"FAILED, with {len(found.faults)} faults" if found.faults else "passed"
-    summary = f"Audit {outcome}: {found.files} files against {found.records} records."
-    print("\n".join([*found.faults, *found.remarks, summary]))
-    raise typer.Exit(1 if found.faults else 0)
+    faults = 0
+    for folder in folders:
+        found = check(folder, overrides)
+        outcome = f"FAILED, with {len(found.faults)} faults" if found.faults else "passed"
+        summary = (
+            f"Audit {outcome}: {found.files} files of {folder} against {found.records} records."
+        )
+        print("\n".join([*found.faults, *found.remarks, summary]))
+        faults += len(found.faults)
+    raise typer.Exit(1 if faults else 0)
 
 
 @app.command()

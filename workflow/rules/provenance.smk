@@ -14,17 +14,17 @@ rule export_crate:
 
 
 rule audit:
-    """Check the study's results against their records. Builds nothing."""
+    """Check each study's results, or those of the one asked for. Builds nothing."""
     log:
         ".snakemake/echolevel/audit.log",
     localrule: True
     conda:
         ENVIRONMENT
     params:
-        folder=lambda wildcards: f"results/{plan.study}",
-        overrides=lambda wildcards: plan.overrides,
+        folders=targets.to_audit(plan),
+        overrides=lambda wildcards: json.dumps(plan.overrides, default=str),
     shell:
-        '"$ECHOLEVEL_PYTHON" "$ECHOLEVEL_RUN" echolevel audit {params.folder:q}'
+        '"$ECHOLEVEL_PYTHON" "$ECHOLEVEL_RUN" echolevel audit {params.folders:q}'
         " --config {params.overrides:q} 2>&1 | tee {log:q}"
 
 

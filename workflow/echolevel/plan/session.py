@@ -1,6 +1,5 @@
 """What the Snakefile and the rules ask of the plan."""
 
-import json
 import os
 import shutil
 import subprocess
@@ -54,7 +53,7 @@ class Session:
     """Plans in Snakemake's main process. A cluster job's own Snakemake reads the frozen plan."""
 
     def __init__(self, workflow: Any, overrides: dict[str, Any]) -> None:
-        self.workflow, self.overrides = workflow, json.dumps(overrides, default=str)
+        self.workflow, self.overrides = workflow, overrides
         self.stale: dict[str, set[str]] = {}
         self.frozen: dict[str, Any] | None = None
         if "ECHOLEVEL_RUN" in os.environ and not workflow.is_main_process:

@@ -1,6 +1,7 @@
 """The names that users give Snakemake, and the files that each stands for."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from echolevel.errors import UserError
@@ -44,6 +45,15 @@ def named(session: Session) -> dict[str, Target]:
         if taken := targets.keys() & session.studies:
             raise UserError(f"studies.{min(taken)}: that name is taken by a target")
     return targets | {study: whole(session, study) for study in session.studies}
+
+
+def to_audit(session: Session) -> Target:
+    def folders(_: Any) -> list[str]:
+        built = [name for name in session.studies if Path("results", name, "provenance").is_dir()]
+        studies = built if built and "study" not in session.overrides else [session.study]
+        return [f"results/{study}" for study in studies]
+
+    return folders
 
 
 def to_publish(session: Session) -> Target:

@@ -23,7 +23,7 @@ from echolevel.provenance.record import Record, made_by, read_record, write_reco
 from echolevel.task import Task
 
 THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
-KILLED = "it was killed before it could say why, perhaps for its memory or its run time"
+KILLED = "it was killed before it could say why: cancelled, or out of memory or time"
 
 
 def limit_threads(threads: int) -> None:

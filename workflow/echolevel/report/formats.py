@@ -54,8 +54,8 @@ def csv_cells(column: Column, value: Any) -> dict[str, str]:
     return {column.name + end: csv_text(x) for end, x in zip(SUFFIXES, parts, strict=True)}
 
 
-def percent(value: float) -> str:
-    return f"{100 * value:z.1f}"
+def percent(value: float, digits: int = 1) -> str:
+    return f"{100 * value:z.{digits}f}"
 
 
 def shown(column: Column, value: Any) -> str:

@@ -19,7 +19,7 @@ class Finding(NamedTuple):
 def positive(where: str, what: str, draws: Array) -> Finding:
     """The finding that a paired difference is above zero."""
     value, low, high, _ = interval(draws)
-    text = f"{what} = {percent(value)} [{percent(low)}, {percent(high)}]"
+    text = f"{what} = {percent(value, 2)} [{percent(low, 2)}, {percent(high, 2)}]"
     return Finding(where, text, (low > 0) - (high < 0), value)
 
 

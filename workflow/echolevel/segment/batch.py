@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 from PIL import Image, ImageFilter
+from PIL.PngImagePlugin import PngInfo
 from tqdm import tqdm
 
 from echolevel.data.reader import Grey, read_image
 from echolevel.errors import UserError
 from echolevel.files import atomic
 from echolevel.segment.evolvers import Evolver, Mask, cores, shrunk
-from echolevel.segment.places import Place
+from echolevel.segment.places import SIGNATURE, Place
 
 ANIMATION_SIDE, ANIMATION_FRAMES = 480, 100
 TINT = np.array([230, 159, 0], np.uint8)
@@ -48,8 +49,10 @@ def _segment(place: Place, evolver: Evolver, threads: int) -> None:
             frames.append(_overlay(small, mask))
 
     def save(kind: str, picture: Image.Image, **options: Any) -> None:
+        text = PngInfo()
+        text.add_text("comment", SIGNATURE)
         with atomic(place.outputs[kind]) as draft:
-            picture.save(draft, **options)
+            picture.save(draft, pnginfo=text, comment=SIGNATURE, **options)
 
     save("mask", _at_size(mask, image.shape), compress_level=2)
     if "overlay" in place.outputs:

@@ -6,10 +6,13 @@ from collections import Counter
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from PIL import Image
+
 from echolevel.data.folders import list_images
 from echolevel.errors import UserError
 
 ENDINGS = {"mask": ".png", "overlay": ".overlay.png", "animation": ".gif"}
+SIGNATURE = "echolevel segment"  # the comment in every output; no other file is ever replaced
 
 
 class Place(NamedTuple):
@@ -26,6 +29,14 @@ def _identity(path: Path) -> tuple[int, int] | None:
     return ((status := path.stat()).st_dev, status.st_ino) if path.exists() else None
 
 
+def _is_ours(path: Path) -> bool:
+    try:
+        with Image.open(path, formats=("PNG", "GIF")) as picture:
+            return picture.info.get("comment") in (SIGNATURE, SIGNATURE.encode())
+    except (OSError, Image.DecompressionBombError):
+        return False
+
+
 def find_places(
     given: list[Path], out: Path, overlay: bool, animation: bool
 ) -> tuple[list[Place], list[str]]:
@@ -35,11 +46,10 @@ def find_places(
     for path in given:
         if path.is_dir():
             # Masks from an earlier call may lie within the folder, and are not inputs.
-            nested = inside != path.resolve() and inside.is_relative_to(path.resolve())
             found = {
                 Path(os.path.abspath(file)): PurePosixPath(name)
                 for name, file in list_images(path).items()
-                if not (nested and file.resolve().is_relative_to(inside))
+                if not (file.resolve().is_relative_to(inside) and _is_ours(file))
             }
             names = found | names
             faults += [] if found else [f"{path}: it holds no images"]
@@ -57,6 +67,8 @@ def find_places(
     for output in (output for place in places for output in place.outputs.values()):
         if _identity(output) in inputs:
             raise UserError(f"{output} is one of the inputs; choose another folder with --out")
+        if output.exists() and not _is_ours(output):
+            raise UserError(f"{output} exists and is not from echolevel; choose another --out")
     return places, faults
 
 

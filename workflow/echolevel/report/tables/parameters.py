@@ -31,6 +31,7 @@ def build(evidence: Evidence) -> Table:
         setting(evidence, "sparsity", "Sparsity", _option("sparsity")),
         setting(evidence, "spectral_radius", "Spectral radius", _option("radius")),
         setting(evidence, "input_scaling", "Input scaling", _option("input_scaling")),
+        setting(evidence, "ridge", "Ridge", _option("ridge")),
         setting(
             evidence, "search_points", "Points searched", lambda s: s["search"]["points"] or None
         ),

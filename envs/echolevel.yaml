@@ -1,7 +1,6 @@
 # Written by `make pins` from pyproject.toml.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip

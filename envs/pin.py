@@ -23,7 +23,7 @@ def wanted() -> dict[str, list[str]]:
 
 def conda_file(pins: list[str]) -> str:
     lines = "".join(f"      - {pin}\n" for pin in pins if pin.partition("=")[0] not in LAUNCHER)
-    channels = "channels:\n  - conda-forge\n  - nodefaults\n"
+    channels = "channels:\n  - conda-forge\n"
     return f"{HEAD}{channels}dependencies:\n  - python=3.11\n  - pip\n  - pip:\n{lines}"
 
 

@@ -42,6 +42,4 @@ def run(task: Task) -> None:
             frame.paste(tile, place)
     pauses = [80] * (len(frames) - 1) + [2000]
     with atomic(task.outputs["gif"]) as draft:
-        frames[0].save(
-            draft, "GIF", append_images=frames[1:], duration=pauses, loop=0, optimize=False
-        )
+        frames[0].save(draft, "GIF", append_images=frames[1:], duration=pauses, loop=0)

@@ -4,12 +4,22 @@ from importlib import import_module
 from pathlib import Path
 
 from matplotlib import style
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
 
 from echolevel.files import atomic
 from echolevel.report.evidence import Evidence
 from echolevel.task import Task
 
-UNDATED = {"png": {"Software": None}, "pdf": {"CreationDate": None, "Producer": None}}
+
+def _compact(figure: Figure) -> Image.Image:
+    """The figure in 256 greys or colours, a third of the bytes: the page embeds every one."""
+    pixels, size = FigureCanvasAgg(figure).print_to_buffer()
+    picture = Image.frombytes("RGBA", size, pixels).convert("RGB")
+    if any(axes.images for axes in figure.axes):
+        return picture.convert("L")
+    return picture.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
 
 
 def run(task: Task) -> None:
@@ -26,7 +36,8 @@ def run(task: Task) -> None:
         horizontalalignment="center",
         verticalalignment="top",
     )
-    for suffix, path in task.outputs.items():
-        with atomic(path) as draft:
-            figure.savefig(draft, format=suffix, metadata=UNDATED[suffix])
-        figure.set_layout_engine("none")  # laying out is half the work, and once is enough
+    with atomic(task.outputs["png"]) as draft:
+        _compact(figure).save(draft)
+    figure.set_layout_engine("none")  # laying out is half the work, and once is enough
+    with atomic(task.outputs["pdf"]) as draft:
+        figure.savefig(draft, metadata={"CreationDate": None, "Producer": None})

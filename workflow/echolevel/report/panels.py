@@ -35,6 +35,20 @@ def legend_below(figure: Figure) -> None:
     figure.legend(entries.values(), entries, loc="outside lower center", ncols=6)
 
 
+def spread_near_100(row: Sequence[Axes]) -> None:
+    """Put a row's shared axis of percent on a log scale of the error, if scores crowd its top."""
+    values = np.concatenate([line.get_ydata() for axes in row for line in axes.lines])
+    if np.median(values) > 97:
+        row[0].set_yscale(
+            "function", functions=(lambda y: -np.log(100.01 - y), lambda x: 100.01 - np.exp(-x))
+        )
+        row[0].set_yticks([0, 50, 80, 90, 95, 98, 99, 99.5, 99.8, 99.9, 99.97])
+        row[0].yaxis.set_major_formatter("{x:g}")
+        row[0].set_ylim(
+            max(0, 100 - 1.3 * (100.01 - values.min())), 100 - 0.7 * (100 - values.max())
+        )
+
+
 def epoch_curves(
     axes: Axes, evidence: Evidence, models: list[str], key: str, scale: float = 1
 ) -> None:

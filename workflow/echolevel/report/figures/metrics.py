@@ -3,7 +3,7 @@
 from matplotlib.figure import Figure
 
 from echolevel.report.evidence import Evidence
-from echolevel.report.panels import by_group, epoch_curves, legend_below, panels
+from echolevel.report.panels import by_group, epoch_curves, legend_below, panels, spread_near_100
 from echolevel.report.table import MEASURES
 
 
@@ -14,6 +14,7 @@ def draw(evidence: Evidence) -> Figure:
         for axes, metric in zip(row, ("precision", "recall", "f1", "iou"), strict=True):
             epoch_curves(axes, evidence, models, metric, 100)
             axes.set(title=MEASURES[metric], xlabel="Epoch")
+        spread_near_100(row)
         row[0].set_ylabel(f"{heading} (%)")
     legend_below(figure)
     return figure

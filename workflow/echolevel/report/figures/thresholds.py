@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from echolevel.evaluation.metrics import THRESHOLDS, frame_score
 from echolevel.report.colours import line_style
 from echolevel.report.evidence import Evidence
-from echolevel.report.panels import by_group, legend_below, panels
+from echolevel.report.panels import by_group, legend_below, panels, spread_near_100
 from echolevel.report.table import MEASURES
 
 
@@ -20,6 +20,7 @@ def draw(evidence: Evidence) -> Figure:
                 score = 100 * frame_score(counts, metric).mean((0, 1))
                 axes.plot(THRESHOLDS, score, label=model, **line_style(model))
             axes.set_title(f"{MEASURES[metric]}, pooled over steps")
+        spread_near_100(row)
         row[0].set_ylabel(f"{heading} (%)")
     for axes in grid[-1]:
         axes.set_xlabel("Probability that counts as foreground")

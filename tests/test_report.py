@@ -95,7 +95,9 @@ def test_sweep_claims_follow_the_sweep(tmp_path):
         factors[factor] = list(range(len(trials), len(trials) + len(line)))
         for value, iou in line.items():
             echo = {"steps_to_forget": None if iou < 0.45 else 9}
-            trials.append({"point": {factor: value}, "image_iou": [iou, iou + 0.1], "echo": echo})
+            trials.append(
+                {"point": {factor: value}, "image_iou": [iou, iou + 0.1] * 3, "echo": echo}
+            )
     (tmp_path / "trials").write_text(json.dumps(trials))
     sweep = {"key": "trials/wsd/sweep", "factors": factors}
     evidence = Evidence(

@@ -15,6 +15,7 @@ from echolevel.evaluation.evaluator import confusion
 from echolevel.evaluation.metrics import THRESHOLDS, frame_score
 from echolevel.report.statistics import Measure, interval
 from echolevel.report.tables.human import either_way
+from echolevel.report.verdicts import positive
 from echolevel.training.saved import load_model
 
 
@@ -70,6 +71,11 @@ def test_comparisons_are_paired_and_seeds_have_a_spread():
         > 0.009
     )
     assert Measure.mean_of([values, values + 0.1, values + 0.2]).estimate().sd == pytest.approx(0.1)
+
+
+def test_a_few_images_decide_nothing():
+    finding = positive("cells", "IoU", Measure.mean_of([0.2, 0.3]).draws())
+    assert finding.sign == 0 and finding.text == "IoU = 25.00"
 
 
 def test_human_masks_ignore_polarity():

@@ -84,8 +84,8 @@ def _add(
 
 def _add_dataset(jobs: Jobs, dataset: str) -> None:
     design = jobs.design
-    groups = {name: "thesis" if r.thesis else "further" for name, r in design.models.items()}
-    thesis = {name: group for name, group in groups.items() if group == "thesis"}
+    thesis = {name: "thesis" for name, recipe in design.models.items() if recipe.thesis}
+    groups = thesis | {name: "further" for name in design.models if name not in thesis}
     everyone = groups | dict.fromkeys(BASELINES, "baseline")
     rolled = groups | {"copy": "baseline", "threshold": "baseline"}
 

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from echolevel.report.statistics import Estimate
 from echolevel.report.table import GROUPS, SUFFIXES, Column, Table
 
 Values = dict[str, dict[str, Any]]  # by row, then by column
@@ -54,18 +55,18 @@ def csv_cells(column: Column, value: Any) -> dict[str, str]:
     return {column.name + end: csv_text(x) for end, x in zip(SUFFIXES, parts, strict=True)}
 
 
-def percent(value: float, digits: int = 1) -> str:
-    return f"{100 * value:z.{digits}f}"
+def percent(estimate: Estimate, digits: int = 1) -> str:
+    value, low, high, sd = (
+        None if _absent(x) else f"{100 * (x or 0):z.{digits}f}" for x in estimate
+    )
+    return " ".join(filter(None, [value, low and f"[{low}, {high}]", sd and f"±{sd}"]))
 
 
 def shown(column: Column, value: Any) -> str:
-    if column.kind == "estimate" and value is not None and not _absent(value.value):
-        spread = "" if value.sd is None else f" ±{percent(value.sd)}"
-        return f"{percent(value.value)} [{percent(value.low)}, {percent(value.high)}]{spread}"
-    if _absent(value) or column.kind == "estimate":
+    if _absent(value):
         return ""
-    if column.kind == "percent":
-        return percent(value)
+    if column.kind != "plain":
+        return percent(value if column.kind == "estimate" else Estimate(value, math.nan, math.nan))
     if isinstance(value, float):
         return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
     return f"{value:,}" if type(value) is int and value >= 10_000 else str(value)

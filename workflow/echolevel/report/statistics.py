@@ -8,6 +8,7 @@ import numpy as np
 from echolevel.evaluation.metrics import Array
 
 RESAMPLES = 2000
+FEWEST_IMAGES = 5  # with fewer, resampling would claim a certainty that is not there
 
 
 class Estimate(NamedTuple):
@@ -23,7 +24,8 @@ def _weights(images: int) -> Array:
 
     All measures of one test split share these draws, which is what pairs a comparison.
     """
-    drawn = np.random.default_rng(0).multinomial(images, np.full(images, 1 / images), RESAMPLES)
+    resamples = RESAMPLES if images >= FEWEST_IMAGES else 0
+    drawn = np.random.default_rng(0).multinomial(images, np.full(images, 1 / images), resamples)
     return np.vstack([np.ones(images), drawn])
 
 

@@ -16,7 +16,7 @@ MEASURES = {
     "rollout_iou": "Roll-out IoU",
 }
 INTERVALS = (
-    "Percent. Brackets hold 95% intervals, bootstrapped over test images; "
+    "Percent. Brackets hold 95% intervals, bootstrapped over five or more test images; "
     "± is the standard deviation over seeds, where there are several."
 )
 SUFFIXES = ("", "_low", "_high", "_sd")  # the four CSV columns of an estimate

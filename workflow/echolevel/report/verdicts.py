@@ -18,9 +18,9 @@ class Finding(NamedTuple):
 
 def positive(where: str, what: str, draws: Array) -> Finding:
     """The finding that a paired difference is above zero."""
-    value, low, high, _ = interval(draws)
-    text = f"{what} = {percent(value, 2)} [{percent(low, 2)}, {percent(high, 2)}]"
-    return Finding(where, text, (low > 0) - (high < 0), value)
+    found = interval(draws)
+    sign = (found.low > 0) - (found.high < 0)
+    return Finding(where, f"{what} = {percent(found, 2)}", sign, found.value)
 
 
 def exceeds(where: str, what: str, ratio: float, below: float, above: float) -> Finding:

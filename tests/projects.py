@@ -56,7 +56,7 @@ class Project:
         path.mkdir(parents=True)
         for name in ("Snakefile", "config.yaml"):
             shutil.copy(ROOT / name, path)
-        for name in ("workflow", "slurm", "envs", "profiles"):
+        for name in ("workflow", "slurm", "envs"):
             shutil.copytree(ROOT / name, path / name, ignore=shutil.ignore_patterns("__pycache__"))
         return cls(path).configure(**_overlay(MINIATURE, changes))
 

@@ -26,7 +26,7 @@ def install(tmp_path, source):
         ".gitignore",
     ):
         shutil.copy(ROOT / name, checkout)
-    for name in ("workflow", "slurm", "envs", "profiles"):
+    for name in ("workflow", "slurm", "envs"):
         shutil.copytree(ROOT / name, checkout / name)
     venv.create(tmp_path / "venv")
     python = str(tmp_path / "venv/bin/python")

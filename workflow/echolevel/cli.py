@@ -45,7 +45,7 @@ def audit(
         Option(metavar="KEY=VALUE", help="An override that the study was built with."),
     ] = None,
 ) -> None:
-    """Rehash a study's results, and check that their records are whole and current."""
+    """Check a study's results against their records."""
     from echolevel.config.load import parse_overrides
 
     overrides: dict[str, Any] = parse_overrides(config or [])

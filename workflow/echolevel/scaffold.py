@@ -26,10 +26,7 @@ def scaffold(folder: Path) -> Iterator[str]:
         "Snakefile": SNAKEFILE.encode(),
         ".gitignore": b"/.snakemake/\n/results/*\n!/results/published/\n",
     }
-    files |= {
-        name: (HOME / name).read_bytes()
-        for name in ("config.yaml", "slurm/profile.yaml", "profiles/default/profile.yaml")
-    }
+    files |= {name: (HOME / name).read_bytes() for name in ("config.yaml", "slurm/profile.yaml")}
     for name, content in files.items():
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)

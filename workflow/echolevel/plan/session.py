@@ -77,6 +77,14 @@ class Session:
                 local.save()
                 os.makedirs(CLOCK, exist_ok=True)
                 os.utime(CLOCK)
+        if (
+            self.workflow.is_main_process
+            and self.workflow.local_exec
+            and self.workflow.scheduling_settings
+        ):
+            # The limit on submissions means nothing locally, and with it Snakemake wakes once a
+            # second for every finished job: a third of a core by the end of a long run.
+            self.workflow.scheduling_settings.max_jobs_per_timespan = None
         return jobs.by_id
 
     def job(self, rule: str, wildcards: Any) -> Job:

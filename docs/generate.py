@@ -131,7 +131,7 @@ def run() -> str:
     return (
         f"The {len(records)} jobs behind these results took {minutes:.0f} core-minutes, and the "
         f"largest needed {max(record['peak_memory_mb'] for record in records):,} MB. "
-        f"They ran at commit {' and '.join(states)}.\n"
+        f"Their records name the commits {', '.join(states)}.\n"
     )
 
 

@@ -112,7 +112,8 @@ def to_markdown(table: Table, values: Values, title: str) -> str:
 def to_latex(table: Table, values: Values, title: str) -> str:
     head, *body = _grid(table, values, latex_text)
     cells = zip(*(row for row in body if isinstance(row, list)), strict=True)
-    form = "".join("p{7cm}" if max(map(len, column)) > WIDE else "l" for column in cells)
+    longest = [max(map(len, column)) for column in cells]
+    form = "".join("l" if n <= WIDE else "p{7cm}" if n <= 3 * WIDE else "p{11cm}" for n in longest)
     rows = [
         rf"\midrule \multicolumn{{{len(head)}}}{{l}}{{\emph{{{row}}}}} \\"
         if isinstance(row, str)
@@ -123,7 +124,7 @@ def to_latex(table: Table, values: Values, title: str) -> str:
         "% Needs the packages booktabs and graphicx.",
         r"\begin{table}[htbp]",
         r"\centering\small",
-        rf"\caption{{{latex_text(title)}}}",
+        rf"\textbf{{{latex_text(title)}}}\par\smallskip",  # a caption would add a second number
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{form}}}",
         r"\toprule",

@@ -75,7 +75,7 @@ def test_retries_until_the_archive_is_whole(fetch):
     assert origin == {"name": "a.tgz", "sha256": DIGEST, "origin": "official"}
 
 
-@pytest.mark.parametrize("official", [DIGEST, None])
+@pytest.mark.parametrize("official", [DIGEST, None], ids=["checksum", "none"])
 @pytest.mark.parametrize("answer", ["error", "page", "dropped", "short"])
 def test_a_bad_download_leaves_nothing_and_says_what_to_do(answer, official, fetch, tmp_path):
     with pytest.raises(UserError, match="archives=FOLDER"):

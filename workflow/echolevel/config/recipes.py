@@ -51,12 +51,14 @@ class Recipe:
 
     def point(self, where: str, values: Tree) -> Tree:
         """A search point with its values checked, and in their proper types."""
-        settings = (
-            replace(self, where=where, settings=at_point(self.settings, values))._checked().settings
-        )
-        known = {f"training.{key}": value for key, value in settings["training"].items()}
-        known |= settings["model"]["options"]
+        moved = replace(self, where=where, settings=at_point(self.settings, values))
+        known = moved._checked().as_point()
         return {key: known[key] for key in values}
+
+    def as_point(self) -> Tree:
+        """Every value that a point can set, under the key that sets it."""
+        training = {f"training.{key}": value for key, value in self.settings["training"].items()}
+        return training | self.settings["model"]["options"]
 
     def grid(self, where: str, grid: dict[str, list[Any]]) -> list[Tree]:
         combinations = itertools.product(*grid.values())
@@ -101,8 +103,7 @@ def recipe(study: Study, name: str, entry: Model, root: Path) -> Recipe:
 def sweep_points(base: Recipe, where: str, sweep: Sweep) -> tuple[Recipe, dict[str, list[Tree]]]:
     """The recipe at the sweep's centre, and each factor's points. A point sets every factor."""
     centre = base.changed(where, {"options": sweep.around, "training": sweep.training})
-    values = {f"training.{key}": value for key, value in centre.settings["training"].items()}
-    values |= centre.settings["model"]["options"]
+    values = centre.as_point()
     middle = {key: values[key] for key in sweep.factors if key in values}
     return centre, {
         key: [centre.point(f"{where}.factors", middle | {key: value}) for value in choices]

@@ -7,17 +7,15 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from snakemake.io import ancient, directory
 
 from echolevel.errors import UserError
 from echolevel.files import read_json
 from echolevel.plan.layout import RULES, STORES
-from echolevel.provenance.job import Job
-
-if TYPE_CHECKING:
-    pass
+from echolevel.provenance.digests import MARKER
+from echolevel.provenance.job import Job, record_path
 
 #: An input of every job, newer than any result. A job whose record is true ignores its date. It is
 #: a folder because Snakemake would pass over a small file whose content has not changed.
@@ -114,7 +112,7 @@ class Session:
 
     def outputs(self, rule: str, **marks: Callable[[str], Any]) -> dict[str, Any]:
         """The rule's files and its record. ``marks`` wrap some of them, as ``report`` does."""
-        names = RULES[rule].outputs | {"record": f"provenance/{rule}/{RULES[rule].instance}.json"}
+        names = RULES[rule].outputs | {"record": record_path(f"{rule}/{RULES[rule].instance}")}
         marks = dict.fromkeys(STORES, directory) | marks
         # Prefixed, because Snakemake reserves such names as "copy" for its own lists.
         return {
@@ -164,7 +162,5 @@ class Session:
 
 def _date(path: str) -> float:
     """When a file or store was last written, as Snakemake sees it. 0 if it is missing."""
-    dates = [
-        os.path.getmtime(p) for p in (f"{path}/.snakemake_timestamp", path) if os.path.exists(p)
-    ]
+    dates = [os.path.getmtime(p) for p in (f"{path}/{MARKER}", path) if os.path.exists(p)]
     return dates[0] if dates else 0

@@ -24,6 +24,9 @@ TRAINING = {
     "schedule": "cosine",
     "clip": 0.1,
     "bptt": 4,
+    "batch": 2,
+    "closed_loop": 0,
+    "norm_batches": None,
 }
 both = pytest.mark.parametrize("kind", [ConvGRU, RecurrentLevelSet])
 
@@ -162,25 +165,32 @@ class Inverter(Model):
         return self.gain * (1 - 2 * masks), ()
 
 
-def test_a_closed_batch_feeds_the_model_its_own_masks_across_windows():
+@pytest.mark.parametrize(
+    "share, expected", [(1, [1, 1, 1, 1]), (0.5, [0, 1, 0, 1]), (0.25, [0, 0, 0, 1]), (0, [0] * 4)]
+)
+def test_a_share_of_the_sequences_is_fed_its_own_masks_across_windows(share, expected):
     model, batch = Inverter(), noise(10)
-    Descent(model, TRAINING).learn(batch, 0, 1, closed=True)
-    start = batch.masks[:, :1]
-    assert torch.equal(torch.cat(model.fed, 1), torch.cat([start, 1 - start] * 5, 1))
+    descent, start = Descent(model, TRAINING | {"closed_loop": share}), batch.masks[:, :1]
+    own, taught = torch.cat([start, 1 - start] * 5, 1), batch.masks[:, :-1]
+    for index in range(2):
+        model.fed.clear()
+        descent.learn(batch, index, 2)
+        for lane, fed in enumerate(torch.cat(model.fed, 1)):
+            assert torch.equal(fed, (own if expected[2 * index + lane] else taught)[lane])
 
 
 @pytest.mark.parametrize("optimiser", ["adamw", "soap"])
 def test_training_resumes_exactly_from_the_optimisers_tensors(optimiser):
-    training, batch = TRAINING | {"optimiser": optimiser}, noise()
+    training, batch = TRAINING | {"optimiser": optimiser, "closed_loop": 0.25}, noise()
     first = Descent(RecurrentLevelSet(64, channels=2, width=4), training)
     for index in range(2):
-        first.learn(batch, index, 4, closed=index == 1)
+        first.learn(batch, index, 4)
     second = Descent(copy.deepcopy(first.model), training)
     for name, tensor in second.optimiser.tensors().items():
         tensor.copy_(first.optimiser.tensors()[name])
     for descent in (first, second):
         for index in range(2, 4):
-            descent.learn(batch, index, 4, closed=index == 3)
+            descent.learn(batch, index, 4)
     assert all(map(torch.equal, first.model.parameters(), second.model.parameters()))
 
 

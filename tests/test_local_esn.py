@@ -8,8 +8,9 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from echolevel.models.base import Batch
-from echolevel.models.local_esn import LocalESN
+from echolevel.models.local_esn import OWN, LocalESN
 from echolevel.models.logistic import fit_logistic, summarise
+from echolevel.models.pixel_reservoir import roughness
 from echolevel.models.rollout import roll_out
 from echolevel.solver.evolution import chan_vese
 
@@ -77,8 +78,25 @@ def test_it_learns_the_evolution_of_new_images(fitted):
     wrong, moved = ((logits > 0) != masks[:, 1:]).sum(), masks.diff(dim=1).abs().sum()
     assert 1 - wrong / moved > (0.15 if fitted.informed else 0.02)
     if fitted.informed:
-        *_, last = roll_out(fitted, image, masks[:, 0], STEPS, "sample")
+        *_, last = roll_out(fitted, image, masks[:, 0], STEPS, "threshold")
         assert (last == masks[:, -1]).float().mean() > 0.9
+
+
+def test_the_own_readout_answers_until_a_mask_corrects_the_model():
+    model, (image, masks) = build(), solved(2, seed=1)
+    model.screen.data[OWN, :, 0] = -9
+    masks = masks[:, :1].repeat(1, 6, 1, 1)  # what an unfitted model predicts
+    masks[1, 2, 0, 0] = 1 - masks[1, 2, 0, 0]
+    logits, _ = model(image, masks, None)
+    assert logits.abs().amin((2, 3)).tolist() == [[9] * 6, [9, 9, 4, 4, 4, 4]]
+
+
+def test_roughness_matches_shifted_copies():
+    x = 2 * torch.rand(2, 5, 7, 3, generator=torch.Generator().manual_seed(0))
+    padded = np.pad(x.numpy(), [(0, 0), (1, 1), (1, 1), (0, 0)], mode="edge")
+    shifted = [np.roll(padded, by, axis)[:, 1:-1, 1:-1] for by in (-1, 1) for axis in (1, 2)]
+    expected = sum(np.minimum(abs(copy - x.numpy()), 1) for copy in shifted)
+    np.testing.assert_allclose(roughness(x, torch.arange(70)), expected.reshape(70, 3), atol=1e-6)
 
 
 def test_fitting_leaves_the_random_weights_alone(fitted):

@@ -94,11 +94,11 @@ def test_the_cesns_reservoir_stays_frozen(data):
 
 
 @pytest.mark.parametrize(
-    "topology, units", [("random", 1000), ("small_world", 200), ("scale_free", 200), ("mixed", 200)]
+    "topology, units", [("random", 1000), ("mixed", 700), ("small_world", 200), ("scale_free", 200), ("mixed", 200)]
 )
 def test_radius_and_sparsity_of_each_topology(topology, units):
     matrix = unit_matrix(units, 0.8, topology, 3)
-    assert np.abs(np.linalg.eigvals(matrix)).max() == pytest.approx(1, rel=1e-3)
+    assert np.abs(np.linalg.eigvals(matrix)).max() == pytest.approx(1, rel=1e-4)
     assert (matrix == 0).mean() == pytest.approx(0.8, abs=0.015)
     assert (matrix == unit_matrix.__wrapped__(units, 0.8, topology, 3)).all()
     degrees = (matrix != 0).sum(1)

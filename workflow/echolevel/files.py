@@ -58,8 +58,8 @@ def read_json(path: Path) -> Any:
 
 
 def check_format(found: Any, known: int, path: Path) -> None:
-    """Refuse a stored file whose format version this release does not read."""
-    if str(found) != str(known):
+    """Refuse a stored file unless its format version is ``known`` or an earlier one."""
+    if str(found) not in map(str, range(1, known + 1)):
         raise UserError(
-            f"{path} has format {found}, but this release of echolevel reads format {known}"
+            f"{path} has format {found}, but this release of echolevel reads up to format {known}"
         )

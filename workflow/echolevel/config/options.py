@@ -89,15 +89,15 @@ class LocalESN(Section):
     """Random features between the reservoir and the readout."""
     min_leak: SomeShare = 0.005
     """The slowest unit's leaking rate."""
-    coupling: Annotated[NonNegative, Field(le=0.25)] = 0.22
-    """Share of its difference from each neighbour that a unit trades in a step."""
+    coupling: Annotated[NonNegative, Field(le=0.25)] = 0.24
+    """Largest share of its difference from each neighbour that a unit trades in a step."""
     phases: Count = 5
     """Stretches of the evolution with their own readout weights."""
     phase_steps: Count = 18
     """Steps in a phase."""
-    closed_loop: NonNegative = 0.15
-    """Weight in the fit of pixels from the model's own roll-outs."""
-    ridge: Positive = 1.0
+    closed_loop: NonNegative = 20.0
+    """Weight of pixels from the model's own roll-outs, in the readout that makes roll-outs."""
+    ridge: Positive = 3.0
     """Penalty on the readout's squared weights."""
     rows: Count = 600_000
     """Sampled pixels held at a time, which bounds the fit's memory."""

@@ -117,7 +117,7 @@ class Training(Section):
     norm_batches: Count | None
     """Batches after which BatchNorm's statistics are fixed. `null`: never."""
     closed_loop: Share
-    """Share of the batches in which the model is fed its own masks."""
+    """Share of the sequences in which the model is fed its own masks."""
     augmented: bool
     """Whether to draw from the augmented variants."""
     share: SomeShare

@@ -61,9 +61,14 @@ def next_step(model: Model, data: Sequences) -> tuple[dict[str, float], Array]:
     return scores, frame_score(counts, "iou").mean(1)
 
 
-def rollout_iou(model: Model, data: Sequences, decoding: str) -> float:
+def typical_rollout_iou(model: Model, data: Sequences, decoding: str) -> float:
+    """The mean without the worst tenth of the images.
+
+    Now and then a roll-out ends with its regions swapped. On a small split, that one zero would
+    outweigh any true difference between two decodings.
+    """
     parts = [
         confusion(closed_loop(model, batch, decoding)[:, -1], batch.masks[:, -1]).tolist()
         for batch in batches(model, data)
     ]
-    return float(frame_score(np.concatenate(parts), "iou").mean())
+    return float(np.sort(frame_score(np.concatenate(parts), "iou"))[len(data) // 10 :].mean())

@@ -5,7 +5,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from echolevel.models.base import Model, State
-from echolevel.models.gru_cell import ConvGRUCell, Memory, magnitude, unit_range
+from echolevel.models.gru_cell import ConvGRUCell, Memory, magnitude
+from echolevel.models.regions import unit_range
 
 POOLED = 2  # channels whose mean over the image is fed back
 

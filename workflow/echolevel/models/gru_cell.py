@@ -7,16 +7,11 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from echolevel.models.precision import products
+from echolevel.models.regions import agree
 
 BOUND = 4.0  # of the state, so that a roll-out of any length stays finite
 GAIN = 3.0  # of the logits: flips are rare, so they must reach about 10 in few updates
 CLOCKS = (10, 30, 90)  # the step number enters as decays over these spans, which stay bounded
-
-
-def unit_range(image: Tensor) -> Tensor:
-    """Centre each image of (batch, rows, columns), and divide it by its own range."""
-    span = image.amax((1, 2), keepdim=True) - image.amin((1, 2), keepdim=True)
-    return (image - image.mean((1, 2), keepdim=True)) / span.clamp(min=1e-3)
 
 
 def magnitude(value: Tensor) -> Tensor:
@@ -57,6 +52,7 @@ class ConvGRUCell(nn.Module):
         self.context = nn.Linear(len(CLOCKS) + 2 + context, width)
         self.mix = nn.Linear(width, width)
         self.gates = nn.Linear(width, 2 * channels + 1)  # update, candidate, and odds of staying
+        self.clock_rates = nn.Buffer(-1 / torch.tensor(CLOCKS), persistent=False)
         self.unaided_gates = nn.Parameter(torch.zeros_like(self.gates.weight))
         with torch.no_grad():
             # Memories of 1 to 30 steps from the start: short windows teach long ones slowly.
@@ -79,11 +75,9 @@ class ConvGRUCell(nn.Module):
         The context is (batch, features), and must not change when the regions swap.
         """
         hidden, change = memory.hidden, sign - memory.previous
-        unaided = memory.unaided * (sign * memory.predicted).amin((2, 3)).relu()
-        clocks = [2 * torch.exp(-memory.step / span) - 1 for span in CLOCKS]
-        shared = torch.cat(
-            [*clocks, magnitude(change.abs().mean((2, 3))), 4 * unaided, *context], 1
-        )
+        unaided = memory.unaided * agree(sign, memory.predicted)
+        clocks = 2 * torch.exp(memory.step * self.clock_rates) - 1
+        shared = torch.cat([clocks, magnitude(change.abs().mean((2, 3))), 4 * unaided, *context], 1)
 
         # A CPU convolves fastest with the channels last, and slices fastest with them first.
         side = sign.flatten(2)  # (batch, 1, pixels)

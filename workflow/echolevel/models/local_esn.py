@@ -11,12 +11,14 @@ from torch.nn.functional import pad, softplus
 from echolevel.models.base import Batch, ReadoutModel, State
 from echolevel.models.logistic import fit_logistic, summarise
 from echolevel.models.pixel_reservoir import PixelReservoir
-from echolevel.models.rollout import Decoder
+from echolevel.models.regions import agree
 
 STILL = -16.0  # the logit of a flip away from the contour
 UNLIKELY = -6.5  # a pixel that the screen puts below this logit is not worth lifting
 FAN_IN = 4  # entries of the view behind each lifted feature
-FIRST_FIT = 4  # images before the first fit; each later one waits for twice as many
+FIRST_FIT = 4  # images before the first fit; each later one waits for as many again
+LONGEST_WAIT = 32  # but for no more than this, or the roll-outs would be those of an old readout
+TAUGHT, OWN = 0, 1  # the two readouts
 CHUNK = 2048  # rows lifted at a time on a CPU, so that they stay in its cache
 
 
@@ -28,8 +30,17 @@ class Rows(NamedTuple):
     weight: Tensor  # (rows,)
 
 
+Held = tuple[
+    list[Rows], list[Rows]
+]  # one phase's rows, along the solver's masks and the model's own
+
+
 class LocalESN(ReadoutModel):
     """Predicts whether each contour pixel flips, from the echo state network that sits on it.
+
+    There are two readouts. While every mask that the model is fed has been its own prediction, the
+    own one estimates where the solver would be by now. Once a mask has corrected it, the taught one
+    trusts that mask, and predicts its next small move.
 
     Args:
         size: Unused: the same weights serve images of any shape.
@@ -37,12 +48,12 @@ class LocalESN(ReadoutModel):
         units: Reservoir units at each pixel.
         features: Random rectified features between the reservoir and the readout.
         min_leak: The slowest unit's leaking rate; the fastest has 1.
-        coupling: The share of a unit's difference from each neighbour that it trades in a step.
-            Above 0.25 the trade is unstable.
+        coupling: The largest share of a unit's difference from each neighbour that it trades in a
+            step. Above 0.25 the trade is unstable.
         phases: Stretches of the evolution that each have their own row of readout weights.
         phase_steps: Steps in a phase. The last phase has no end.
-        closed_loop: The weight of a pixel from the model's own roll-outs, where one from the
-            solver's masks has 1. With 0, the fit makes no roll-outs.
+        closed_loop: The weight, in the own readout's fit, of a pixel from the model's roll-outs,
+            where one from the solver's masks has 1. With 0, the fit makes no roll-outs.
         ridge: The penalty on the readout's squared weights.
         rows: Sampled pixels held at a time, which bounds the fit's memory.
     """
@@ -55,11 +66,11 @@ class LocalESN(ReadoutModel):
         units: int = 48,
         features: int = 256,
         min_leak: float = 0.005,
-        coupling: float = 0.22,
+        coupling: float = 0.24,
         phases: int = 5,
         phase_steps: int = 18,
-        closed_loop: float = 0.15,
-        ridge: float = 1.0,
+        closed_loop: float = 20.0,
+        ridge: float = 3.0,
         rows: int = 600_000,
     ) -> None:
         super().__init__()
@@ -87,11 +98,11 @@ class LocalESN(ReadoutModel):
         self.centre = nn.Buffer(torch.zeros(width))
         self.spread = nn.Buffer(torch.ones(width))
         # Columns: a constant, the view, the lifted features. The screen has the first two only.
-        self.screen = nn.Parameter(pad(torch.full((phases, 1), -4.0), (0, width)))
+        self.screen = nn.Parameter(pad(torch.full((2, phases, 1), -4.0), (0, width)))
         self.readout = nn.Parameter(pad(self.screen.data, (0, features)))
         # What is left of the rows that are no longer held: a quadratic that stands in for them.
         self.screen_prior, self.readout_prior = (
-            nn.Buffer(torch.zeros(*w.shape, w.shape[1] + 1, dtype=torch.float64))
+            nn.Buffer(torch.zeros(*w.shape, w.shape[-1] + 1, dtype=torch.float64))
             for w in (self.screen, self.readout)
         )
 
@@ -99,98 +110,119 @@ class LocalESN(ReadoutModel):
     def forward(self, image: Tensor, masks: Tensor, state: State | None) -> tuple[Tensor, State]:
         logits = []
         for mask in masks.float().unbind(1):
-            pixels, view, state = self.reservoir(image.float(), mask, state)
-            flip = self._flip_logits(view, self._phase(state))
-            logits.append(_mask_logits(mask, pixels, flip))
+            sign, unaided = 2 * mask - 1, mask.new_ones(len(mask))
+            if state is not None:
+                unaided, state = state[0] * agree(sign, state[1]), state[2:]
+            pixels, view, units = self.reservoir(image.float(), mask, state)
+            own = unaided[pixels // mask[0].numel()].long()
+            logits.append(
+                _mask_logits(mask, pixels, self._flip_logits(view, own, self._phase(units)))
+            )
+            state = (unaided, logits[-1].sign(), *units)
         assert state is not None
         return torch.stack(logits, 1), state
 
-    def _phase(self, state: State) -> int:
-        return min((int(state[2][0]) - 1) // self.phase_steps, self.phases - 1)
+    def _phase(self, units: State) -> int:
+        return min((int(units[2][0]) - 1) // self.phase_steps, self.phases - 1)
 
     def _lifted(self, view: Tensor) -> Tensor:
         """Return the random features of standardised views."""
         return torch.addmm(self.lift_bias, view, self.lift).relu_()
 
-    def _flip_logits(self, view: Tensor, phase: int) -> Tensor:
-        screen, readout, linear = self.screen[phase], self.readout[phase], 1 + view.shape[1]
-        slope = screen[1:] / self.spread
-        logits = view @ slope + (screen[0] - self.centre @ slope)
+    def _flip_logits(self, view: Tensor, own: Tensor, phase: int) -> Tensor:
+        """Return each view's logit of flipping, by the readout that ``own`` names for it."""
+        screen, readout = self.screen[:, phase], self.readout[:, phase]
+        linear, slope = screen.shape[1], screen[:, 1:] / self.spread
+        both = slope @ view.T + (screen[:, :1] - slope @ self.centre[:, None])
+        logits = both.gather(0, own[None])[0]
         likely = (logits > UNLIKELY).nonzero()[:, 0]
         for rows in [likely] if view.is_cuda else likely.split(CHUNK):
             z = view.index_select(0, rows).sub_(self.centre).div_(self.spread)
-            logits[rows] = readout[0] + z @ readout[1:linear] + self._lifted(z) @ readout[linear:]
+            both = readout[:, 1:linear] @ z.T + readout[:, linear:] @ self._lifted(z).T
+            logits[rows] = (both + readout[:, :1]).gather(0, own[None, rows])[0]
         return logits
 
     @torch.no_grad()
     def fit(self, batches: Iterable[Batch], epoch: int) -> float:
-        """Alternate between sampling pixels with the current readout and fitting it to them.
+        """Alternate between sampling pixels with the current readouts and fitting them to those.
 
         Returns the loss per pixel on the solver's masks, each scored before it was fitted.
         """
         random = torch.Generator().manual_seed(int(self.seed) + epoch)
-        held: list[list[Rows]] = [[] for _ in range(self.phases)]
+        held: list[Held] = [([], []) for _ in range(self.phases)]
         blank, images, due, count, loss, pixels = epoch == 0, 0, FIRST_FIT, 0, 0.0, 0
         for batch in _pieces(batches):
-            for closed in [False, True] if self.closed_loop and not blank else [False]:
-                for phase, rows, error in self._sample(batch, closed, random):
-                    held[phase].append(rows)
+            for kind in [TAUGHT, OWN] if self.closed_loop and not blank else [TAUGHT]:
+                for phase, rows, error in self._sample(batch, kind, random):
+                    held[phase][kind].append(rows)
                     count += len(rows.flip)
-                    loss += 0 if closed else error
+                    loss += error if kind == TAUGHT else 0
             images, pixels = images + len(batch.image), pixels + batch.masks[:, 1:].numel()
             full = count >= self.rows
             if full or images >= due:
                 self._refit(held, blank, release=full)
-                blank, count, due = False, 0 if full else count, max(due, 2 * images)
+                blank, count, due = False, 0 if full else count, images + min(images, LONGEST_WAIT)
         self._refit(held, blank, release=True)
         return loss / max(pixels, 1)
 
     def _sample(
-        self, batch: Batch, closed: bool, random: torch.Generator
+        self, batch: Batch, kind: int, random: torch.Generator
     ) -> Iterator[tuple[int, Rows, float]]:
         """Yield each step's phase, rows and loss, along the solver's masks or the model's own."""
-        decode = Decoder("sample", int(torch.randint(2**31, (), generator=random)))
-        mask, state = batch.masks[:, 0], None
+        mask, units = batch.masks[:, 0], None
         for target in batch.masks[:, 1:].unbind(1):
-            pixels, view, state = self.reservoir(batch.image, mask, state)
-            phase = self._phase(state)
-            logits = self._flip_logits(view, phase)
+            pixels, view, units = self.reservoir(batch.image, mask, units)
+            phase = self._phase(units)
+            logits = self._flip_logits(view, torch.full_like(pixels, kind), phase)
             flip = (mask != target).flatten()[pixels].float()
             # Pixels that the readout gets wrong say the most. The weights undo the preference.
-            chance = (0.004 + 0.6 * (flip - logits.sigmoid()).abs()) * (0.4 if closed else 1)
+            chance = (0.004 + 0.6 * (flip - logits.sigmoid()).abs()) * (0.15 if kind == OWN else 1)
             draw = torch.rand(len(chance), generator=random).to(chance.device)
             kept = (draw < chance).nonzero()[:, 0]
-            rows = Rows(view[kept], flip[kept], (self.closed_loop if closed else 1) / chance[kept])
+            rows = Rows(view[kept], flip[kept], 1 / chance[kept])
             yield phase, rows, float(softplus(logits * (1 - 2 * flip)).sum())
-            mask = decode(_mask_logits(mask, pixels, logits), mask) if closed else target
+            mask = (_mask_logits(mask, pixels, logits) > 0).float() if kind == OWN else target
 
-    def _refit(self, held: list[list[Rows]], blank: bool, release: bool) -> None:
+    def _refit(self, held: list[Held], blank: bool, release: bool) -> None:
         """Fit every phase to the rows held; with ``release``, keep only their summary."""
-        views = [rows.view for parts in held for rows in parts]
+        views = [rows.view for taught, _ in held for rows in taught]
         if blank and sum(map(len, views)) > 1:
             spread, centre = torch.std_mean(torch.cat(views), 0)
             self.centre.copy_(centre)
             self.spread.copy_(spread + 0.01)
-        for phase, parts in enumerate(held):
-            if not parts:
+        for phase, (taught, own) in enumerate(held):
+            if not taught:
                 continue
-            parts[:] = [Rows(*(torch.cat(column) for column in zip(*parts, strict=True)))]
-            view, flip, weight = parts[0]
-            linear = 1 + view.shape[1]
-            design = view.new_ones(len(view), self.readout.shape[1])
-            for out, chunk in zip(design.split(CHUNK), view.split(CHUNK), strict=True):
-                z = (chunk - self.centre) / self.spread
-                out[:, 1:linear], out[:, linear:] = z, self._lifted(z)
-            for columns, w, prior in (
-                (design[:, :linear], self.screen[phase], self.screen_prior[phase]),
-                (design, self.readout[phase], self.readout_prior[phase]),
-            ):
-                best, hessian = fit_logistic(columns, flip, weight, w, prior, self.ridge)
-                w.copy_(best)
-                if release:
-                    prior.copy_(summarise(prior, hessian, best, self.ridge))
+            for parts in filter(None, (taught, own)):
+                parts[:] = [_joined(parts)]
+            view, flip, weight = _joined(taught + own)
+            first = len(taught[0].flip)
+            mixed = torch.cat([weight[:first], self.closed_loop * weight[first:]])
+            design = self._design(view)
+            for kind, weights in ((TAUGHT, weight[:first]), (OWN, mixed / (1 + self.closed_loop))):
+                for w, prior in (
+                    (self.screen[kind, phase], self.screen_prior[kind, phase]),
+                    (self.readout[kind, phase], self.readout_prior[kind, phase]),
+                ):
+                    columns, labels = design[: len(weights), : len(w)], flip[: len(weights)]
+                    best, hessian = fit_logistic(columns, labels, weights, w, prior, self.ridge)
+                    w.copy_(best)
+                    if release:
+                        prior.copy_(summarise(prior, hessian, best, self.ridge))
             if release:
-                parts.clear()
+                held[phase] = [], []
+
+    def _design(self, view: Tensor) -> Tensor:
+        """Return the rows that the readout weighs: a constant, the view and its lifted features."""
+        design, linear = view.new_ones(len(view), self.readout.shape[-1]), 1 + view.shape[1]
+        for out, chunk in zip(design.split(CHUNK), view.split(CHUNK), strict=True):
+            z = (chunk - self.centre) / self.spread
+            out[:, 1:linear], out[:, linear:] = z, self._lifted(z)
+        return design
+
+
+def _joined(parts: list[Rows]) -> Rows:
+    return Rows(*(torch.cat(column) for column in zip(*parts, strict=True)))
 
 
 def _mask_logits(mask: Tensor, pixels: Tensor, flip: Tensor) -> Tensor:

@@ -7,23 +7,17 @@ from torch import Tensor, nn
 from torch.nn.functional import pad
 
 from echolevel.models.base import State
-from echolevel.models.regions import region_means
+from echolevel.models.regions import region_means, unit_range
 
 INPUTS = 6
 GOLDEN = (math.sqrt(5) - 1) / 2
 SQUASH = 3  # the readout sees x / (|x| + SQUASH): flips happen where the units are near zero
+WEAKEST = 0.4  # the least coupling, as a share of the greatest
 CLOCK_STEPS = 30  # the time constant of the clock that the readout sees
 
 
 def _log_range(low: float, high: float, position: Tensor) -> Tensor:
     return low * (high / low) ** position
-
-
-def _standardise(image: Tensor) -> Tensor:
-    """Give each image a mean of 0 and a range of 4: the evolution ignores its exposure."""
-    pixels = (-2, -1)
-    span = image.amax(pixels, keepdim=True) - image.amin(pixels, keepdim=True)
-    return (image - image.mean(pixels, keepdim=True)) * (4 / span.clamp(min=1e-3))
 
 
 def _neighbours(sign: Tensor) -> tuple[Tensor, Tensor]:
@@ -34,13 +28,27 @@ def _neighbours(sign: Tensor) -> tuple[Tensor, Tensor]:
     return sides / 4, (across[:, 2:] + across[:, :-2]) / 4
 
 
+def roughness(x: Tensor, pixels: Tensor) -> Tensor:
+    """Return each unit's differences from its four neighbours, cut at 1 and summed, at ``pixels``."""
+    height, width = x.shape[1:3]
+    row, column, flat = pixels // width % height, pixels % width, x.flatten(0, 2).contiguous()
+    moves = [
+        width * (row < height - 1),
+        -width * (row > 0),
+        1 * (column < width - 1),
+        -1 * (column > 0),
+    ]
+    around = flat.index_select(0, (pixels + torch.stack(moves)).flatten()).view(4, -1, x.shape[3])
+    return around.sub_(flat.index_select(0, pixels)).abs_().clamp_(max=1).sum(0)
+
+
 class PixelReservoir(nn.Module):
     """The same ``units`` random units at every pixel. ``LocalESN`` describes the options."""
 
     def __init__(self, informed: bool, units: int, min_leak: float, coupling: float) -> None:
         super().__init__()
-        self.informed, self.coupling = informed, coupling
-        self.width = units + (11 if informed else 10)
+        self.informed = informed
+        self.width = units + (11 if informed else 10) + math.ceil(units / 2)
         # Each input has a few units only. Independent draws would leave gaps among their time
         # scales and gains, so both are spread evenly from a random offset.
         source, rank = torch.arange(units) % INPUTS, torch.arange(units) // INPUTS
@@ -55,7 +63,8 @@ class PixelReservoir(nn.Module):
         weight = torch.where(slow, _log_range(0.07, 0.5, strength), fast_leak * fast_gain)
         self.leak = nn.Buffer(torch.where(slow, slow_leak, fast_leak))
         self.input_weights = nn.Buffer(weight * (source == torch.arange(INPUTS)[:, None]))
-        self.start = nn.Buffer(torch.where(slow, 5, 0.75 * fast_gain) * torch.rand(units))
+        self.start = nn.Buffer(torch.where(slow, 15, 0.75 * fast_gain) * torch.rand(units))
+        self.coupling = nn.Buffer(coupling * _log_range(WEAKEST, 1, torch.rand(units)))
 
     def forward(
         self, image: Tensor, mask: Tensor, state: State | None
@@ -66,7 +75,7 @@ class PixelReservoir(nn.Module):
         (batch, height, width, units), the mask's signs, the number of masks seen, and the sum of
         the gaps between the regions' means, the last two (batch, 1, 1).
         """
-        image, sign = _standardise(image), 2 * mask - 1
+        image, sign = 4 * unit_range(image), 2 * mask - 1
         if state is None:
             zero = sign.new_zeros(len(sign), 1, 1)
             state = (sign[..., None] * self.start, sign, zero, zero)
@@ -98,7 +107,8 @@ class PixelReservoir(nn.Module):
         units = x.flatten(0, 2).index_select(0, pixels).mul_(seen[:, :1])
         units /= units.abs().add_(SQUASH)
         agreeing = [(seen[:, 1:2] > cut).to(x.dtype) for cut in (-0.75, -0.25, 0.25)]
-        return pixels, torch.cat([units, seen[:, 1:], *agreeing], 1), (x, sign, steps + 1, gaps)
+        view = torch.cat([units, seen[:, 1:], *agreeing, roughness(x[..., ::2], pixels)], 1)
+        return pixels, view, (x, sign, steps + 1, gaps)
 
     def _advance(self, x: Tensor, inputs: Tensor) -> Tensor:
         """Leak each unit toward its input, then let it trade with its four neighbours."""
@@ -111,8 +121,8 @@ class PixelReservoir(nn.Module):
             out.flatten(0, 2).addmm_(u.transpose(0, 1).flatten(1).T, self.input_weights)
             # The trade saturates, so a unit smooths small differences and keeps large ones.
             down, across = (out.diff(dim=axis).clamp_(-1, 1) for axis in (1, 2))
-            out[:, :-1].add_(down, alpha=self.coupling)
-            out[:, 1:].sub_(down, alpha=self.coupling)
-            out[:, :, :-1].add_(across, alpha=self.coupling)
-            out[:, :, 1:].sub_(across, alpha=self.coupling)
+            out[:, :-1].addcmul_(down, self.coupling)
+            out[:, 1:].addcmul_(down, self.coupling, value=-1)
+            out[:, :, :-1].addcmul_(across, self.coupling)
+            out[:, :, 1:].addcmul_(across, self.coupling, value=-1)
         return new

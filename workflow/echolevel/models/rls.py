@@ -5,8 +5,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from echolevel.models.base import Model, State
-from echolevel.models.gru_cell import ConvGRUCell, Memory, magnitude, unit_range
-from echolevel.models.regions import region_means
+from echolevel.models.gru_cell import ConvGRUCell, Memory, magnitude
+from echolevel.models.regions import region_means, unit_range
 
 FLAT = 0.02  # slopes well under this have no direction, and so no curvature
 LEAK = 0.15  # of the running contrast
@@ -18,11 +18,14 @@ def curvature(level: Tensor) -> Tensor:
     The unit normals are taken at the corners between pixels, so no direction is favoured.
     """
     padded = F.pad(level, (1, 1, 1, 1), mode="replicate")
-    dx, dy = padded.diff(dim=-1), padded.diff(dim=-2)
-    dx, dy = dx[..., 1:, :] + dx[..., :-1, :], dy[..., 1:] + dy[..., :-1]
-    scale = (dx * dx + dy * dy + FLAT**2).rsqrt()
-    xx, yy = (dx * scale).diff(dim=-1), (dy * scale).diff(dim=-2)
-    return (xx[..., 1:, :] + xx[..., :-1, :] + yy[..., 1:] + yy[..., :-1]) / 2
+    falling, rising = _diagonal_differences(padded, padded)
+    scale = torch.addcmul(falling.square() + FLAT**2 / 2, rising, rising).rsqrt()
+    return torch.add(*_diagonal_differences(falling * scale, rising * scale)) * 0.5**0.5
+
+
+def _diagonal_differences(first: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:
+    """Across each 2x2 block: of ``first`` down to the right, and of ``second`` down to the left."""
+    return first[..., 1:, 1:] - first[..., :-1, :-1], second[..., 1:, :-1] - second[..., :-1, 1:]
 
 
 class RecurrentLevelSet(Model):

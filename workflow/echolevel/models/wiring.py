@@ -1,5 +1,6 @@
 """Random reservoir matrices with a given topology, sparsity and spectral radius."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -8,28 +9,50 @@ from numpy.typing import NDArray
 Matrix = NDArray[np.float32]
 
 EXACT_UP_TO = 600  # units; beyond this, finding every eigenvalue is slower than iterating
+RESIDUAL = 5e-4  # relative; the radius is then right to about five digits
+CHECKS = range(250, 601, 50)  # Arnoldi steps after which the residual is looked at
 
 
 def spectral_radius(matrix: Matrix) -> float:
     """The largest modulus of an eigenvalue."""
-    if len(matrix) <= EXACT_UP_TO or not matrix.any():
-        return float(np.abs(np.linalg.eigvals(matrix)).max())
-    from scipy.sparse.linalg import eigs
+    # With few links to a unit, a small residual no longer means a true eigenvalue.
+    if len(matrix) > EXACT_UP_TO and np.count_nonzero(matrix[:64]) > 64 * 4:
+        for hessenberg in _arnoldi(matrix):
+            values, vectors = np.linalg.eig(hessenberg[:-1])
+            top = np.abs(values).argmax()
+            if abs(hessenberg[-1, -1] * vectors[-1, top]) < RESIDUAL * abs(values[top]):
+                return float(abs(values[top]))
+    return float(np.abs(np.linalg.eigvals(matrix)).max())
 
-    # A random matrix's eigenvalues crowd the rim of a disc. Asked for the largest alone, ARPACK
-    # may settle on a runner-up; it also needs a seeded start to give the same answer twice.
-    start = np.random.default_rng(0).standard_normal(len(matrix), np.float32)
-    values = eigs(matrix, k=6, ncv=160, tol=1e-4, v0=start, return_eigenvectors=False)
-    return float(np.abs(values).max())
+
+def _arnoldi(matrix: Matrix) -> Iterator[Matrix]:
+    """Yield the matrix's projections onto ever larger Krylov spaces, from a seeded start.
+
+    A random matrix's eigenvalues crowd the rim of a disc. ARPACK restarts, and so needs several
+    times as many products to tell them apart.
+    """
+    basis = np.empty((CHECKS[-1] + 1, len(matrix)), np.float32)
+    hessenberg = np.zeros((CHECKS[-1] + 1, CHECKS[-1]), np.float32)
+    vector = np.random.default_rng(0).standard_normal(len(matrix), np.float32)
+    basis[0] = vector / np.linalg.norm(vector)
+    for size in range(1, len(basis)):
+        vector, column = matrix @ basis[size - 1], hessenberg[:, size - 1]
+        for _ in range(2):  # once leaves rounding errors that grow
+            overlap = basis[:size] @ vector
+            vector -= overlap @ basis[:size]
+            column[:size] += overlap
+        column[size] = np.linalg.norm(vector)
+        basis[size] = vector / column[size]
+        if size in CHECKS:
+            yield hessenberg[: size + 1, :size]
 
 
 def _links(
     topology: str, units: int, density: float, random: np.random.Generator
 ) -> NDArray[np.bool_]:
     if topology == "random":
-        links = np.arange(units * units) < round(density * units * units)
-        random.shuffle(links)
-        return links.reshape(units, units)
+        draws, count = random.random(units * units, np.float32), round(density * units * units)
+        return (draws <= np.partition(draws, count - 1)[count - 1]).reshape(units, units)
     if topology == "mixed":
         half = (
             1 - (1 - density) ** 0.5

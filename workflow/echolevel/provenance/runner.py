@@ -1,5 +1,6 @@
 """The program of every job: check the inputs, run the stage, write the record."""
 
+import gc
 import logging
 import os
 import platform
@@ -102,6 +103,14 @@ def execute(job: Job, root: Path, target: Path, threads: int) -> Record:
     }
 
 
+def _import_for_good(module: str) -> None:
+    """Libraries leave next to no garbage, and searching for it is a fifth of their import time."""
+    gc.disable()
+    import_module(module)
+    gc.freeze()
+    gc.enable()
+
+
 def _checkpoints(root: Path, job: Job) -> Path:
     """Outside the declared outputs, which Snakemake deletes before every attempt."""
     return root / ".checkpoints" / job.id.replace("/", ".")
@@ -109,6 +118,7 @@ def _checkpoints(root: Path, job: Job) -> Path:
 
 def main(run: str, record: str, threads: str, log_file: str) -> None:
     """``run`` is the frozen plan's folder, and ``record`` the path of the job's record."""
+    begun = time.perf_counter() - time.process_time()  # about when the interpreter started
     plan: dict[str, Any] = read_json(Path(run, "plan.json"))
     _, study, _, name = record.removesuffix(".json").split("/", 3)
     job, root = Job.from_json(plan["jobs"][f"{study}/{name}"]), Path("results", study)
@@ -129,7 +139,11 @@ def main(run: str, record: str, threads: str, log_file: str) -> None:
 
     leave(KILLED)
     try:
+        _import_for_good(job.module)
+        start_up = time.perf_counter() - begun
         fields = execute(job, root, root, int(threads))
+        for key in ("wall_seconds", "import_seconds"):
+            fields[key] = round(fields[key] + start_up, 3)
         write_record(root, fields | {"git": plan["git"]})
     except Exception as error:
         cause = str(error) if isinstance(error, UserError) else traceback.format_exc().rstrip()

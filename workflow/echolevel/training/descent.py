@@ -14,9 +14,9 @@ from echolevel.training.graphs import Graphed
 from echolevel.training.optimiser import Optimiser, rate_factor
 from echolevel.training.soap import Soap
 
-#: The weight of the loss at the end of a roll-out. That loss is some twenty times the loss on the
-#: solver's masks, and would drown it.
-OWN_WEIGHT = 0.1
+#: A frame's loss L in a roll-out counts as OWN_WEIGHT * OWN_KNEE * log(1 + L / OWN_KNEE). It is some
+#: twenty times the loss on the solver's masks, and far more when a roll-out is merely early or late.
+OWN_WEIGHT, OWN_KNEE = 0.4, 0.03
 
 
 class Descent:
@@ -28,52 +28,58 @@ class Descent:
         #: the loop never waits for it.
         self.totals = torch.zeros(4, device=self.device)
         graphs = self.device.type == "cuda" and model.capturable
-        #: By whether BatchNorm's statistics are fixed: a graph replays one of the two.
-        self.taught: list[Callable[..., State]] = [
-            Graphed(self._taught) if graphs else self._taught for _ in range(2)
-        ]
+        #: By whether BatchNorm's statistics are fixed, and whether any sequence is a roll-out.
+        self.windows: dict[tuple[bool, bool], Callable[..., State]] = {
+            (fixed, closed): Graphed(window) if graphs else window
+            for fixed in (False, True)
+            for closed, window in ((False, self._taught), (True, self._mixed))
+        }
 
-    def learn(self, batch: Batch, index: int, total: int, closed: bool = False) -> None:
+    def learn(self, batch: Batch, index: int, total: int) -> None:
         """Take batch ``index`` of ``total``, with an update every ``bptt`` steps."""
         # All frames of a window are from the same few steps, so its own statistics would tell
         # the network the time, which it is not told when it is tested.
-        fixed = index >= (self.training.get("norm_batches") or math.inf)
+        fixed = index >= (self.training["norm_batches"] or math.inf)
         for layer in self.model.train().modules():
             if fixed and isinstance(layer, _BatchNorm):
                 layer.eval()
         steps, bptt = batch.masks.shape[1] - 1, self.training["bptt"]
         if isinstance(self.optimiser, Soap):
             self.optimiser.rebase()
-        carried: State = ()
+        # Roll-outs are spread evenly over the training's sequences, so most batches have both kinds.
+        numbers = index * self.training["batch"] + torch.arange(len(batch.image) + 1.0).double()
+        own = (numbers * self.training["closed_loop"]).floor().diff().bool()
+        window = self.windows[fixed, closed := bool(own.any())]
+        carried: State = (own.to(self.device), batch.masks[:, 0]) if closed else ()
         for number, first in enumerate(range(0, steps, bptt)):
             done = (index + number / math.ceil(steps / bptt)) / total
             rate = self.training["learning_rate"] * rate_factor(self.training["schedule"], done)
             self.optimiser.rate.fill_(rate)
-            masks = batch.masks[:, first : first + bptt + 1]
-            if closed:
-                # Midway, a roll-out's errors are mostly of timing. Those that last matter more.
-                weight = OWN_WEIGHT * min(1, (first + bptt) / steps) ** 2
-                carried = self._own(weight, batch.image, masks, *carried)
-            else:
-                carried = self.taught[fixed](batch.image, masks, *carried)
+            carried = window(batch.image, batch.masks[:, first : first + bptt + 1], *carried)
 
     def _taught(self, image: Tensor, masks: Tensor, *state: Tensor) -> State:
         logits, after = self.model(image, masks[:, :-1], state or None)
-        return self._update(logits, masks[:, 1:], after)
+        loss = binary_cross_entropy_with_logits(logits.float(), masks[:, 1:])  # Eq 49
+        return self._update(loss, loss, after)
 
-    def _own(self, weight: float, image: Tensor, masks: Tensor, *carried: Tensor) -> State:
-        """The model is fed its own likeliest masks, and still has to predict the solver's."""
-        mask, state = (carried[0], carried[1:]) if carried else (masks[:, 0], ())
-        logits = []
-        for _ in range(masks.shape[1] - 1):
-            piece, state = self.model(image, mask[:, None], state or None)
-            logits.append(piece)
-            mask = (piece[:, 0] > 0).to(mask.dtype)
-        return self._update(torch.cat(logits, 1), masks[:, 1:], (mask, *state), weight)
+    def _mixed(self, image: Tensor, masks: Tensor, *carried: Tensor) -> State:
+        """Some sequences are fed the model's own likeliest masks, but keep the solver's as labels."""
+        own, likeliest, state = carried[0], carried[1], carried[2:]
+        pieces = []
+        for mask in masks[:, :-1].unbind(1):
+            fed = torch.where(own[:, None, None], likeliest, mask)
+            logits, state = self.model(image, fed[:, None], state or None)
+            pieces.append(logits.float())
+            likeliest = (logits[:, 0] > 0).to(mask.dtype)
+        losses = binary_cross_entropy_with_logits(
+            torch.cat(pieces, 1), masks[:, 1:], reduction="none"
+        ).mean((2, 3))  # (batch, time)
+        tempered = OWN_WEIGHT * OWN_KNEE * (losses / OWN_KNEE).log1p()
+        objective = torch.where(own[:, None], tempered, losses).mean()
+        return self._update(objective, losses.mean(), (own, likeliest, *state))
 
-    def _update(self, logits: Tensor, truth: Tensor, carried: State, weight: float = 1) -> State:
-        loss = binary_cross_entropy_with_logits(logits.float(), truth)  # Eq 49
-        (weight * loss).backward()
+    def _update(self, objective: Tensor, loss: Tensor, carried: State) -> State:
+        objective.backward()
         norm = self.optimiser.step()
         self.totals[:3] += torch.stack([torch.ones_like(norm), loss.detach(), norm])
         self.totals[3] = torch.maximum(self.totals[3], norm)

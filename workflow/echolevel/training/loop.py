@@ -107,11 +107,8 @@ class Training:
             except torch.linalg.LinAlgError:  # singular normal equations
                 loss = math.nan
             return {"train_loss": loss, "updates": 1, "gradient_norm": None, "gradient_peak": None}
-        share = self.training["closed_loop"]
         for pick in picks[self.position["batch"] :]:
-            index = self._done()
-            closed = math.floor((index + 1) * share) > math.floor(index * share)
-            self.descent.learn(self.train.batch(*pick), index, self.total, closed)
+            self.descent.learn(self.train.batch(*pick), self._done(), self.total)
             self.position["batch"] += 1
             pause()
         updates, loss, norm, peak = self.descent.totals.tolist()

@@ -12,8 +12,9 @@ from echolevel.errors import UserError
 from echolevel.files import atomic, check_format, read_json, write_json
 from echolevel.models.base import Model
 from echolevel.training.build import build_model
+from echolevel.training.upgrade import upgraded
 
-FORMAT = 1
+FORMAT = 2
 
 
 def write_tensors(path: Path, tensors: Mapping[str, Tensor], metadata: dict[str, str]) -> None:
@@ -48,7 +49,7 @@ def load_model(folder: Path, source: str | None = None) -> tuple[Model, dict[str
         )
     model = build_model(spec, settings["size"], settings["seed"], source)
     try:
-        model.load_state_dict(load_file(folder / "weights.safetensors"))
-    except (SafetensorError, RuntimeError) as error:
+        model.load_state_dict(upgraded(load_file(folder / "weights.safetensors"), settings))
+    except (SafetensorError, RuntimeError, KeyError) as error:
         raise UserError(f"cannot load {folder / 'weights.safetensors'}: {error}") from error
     return model.eval(), settings

@@ -6,7 +6,7 @@ import io
 import torch
 
 from echolevel.data.store import Store
-from echolevel.evaluation.evaluator import rollout_iou
+from echolevel.evaluation.evaluator import typical_rollout_iou
 from echolevel.files import read_json, write_json, write_text
 from echolevel.memory import peak_memory_mb
 from echolevel.task import Task
@@ -25,7 +25,8 @@ def run(task: Task) -> None:
     training, summary = bench.fit(settings, "run")
     model = training.model
     decodings = {
-        name: rollout_iou(model, training.validation, name) for name in settings["decodings"]
+        name: typical_rollout_iou(model, training.validation, name)
+        for name in settings["decodings"]
     }
     save_model(
         task.outputs["weights"].parent,

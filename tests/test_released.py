@@ -1,0 +1,62 @@
+"""What an earlier release stored still opens. The release itself, from git, stores it."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+import small
+import torch
+
+from echolevel.errors import UserError
+from echolevel.evaluation.evaluator import teacher_forced
+from echolevel.training.saved import load_model
+
+RELEASES = {"0.1.0": "3bbd877"}
+NAMES = ["cesn", "esn", "local_esn", "local_esn_data", "convgru", "rls"]
+
+TRAIN = """
+import sys, pathlib, small, torch
+from echolevel.evaluation.evaluator import teacher_forced
+from echolevel.training.loop import Training
+from echolevel.training.saved import save_model
+
+data = small.sequences(6)
+for name in sys.argv[1:]:
+    settings = small.settings(name, options=small.exact(name), epochs=1, batches_per_epoch=2)
+    model, folder = small.model(name, **small.exact(name)), pathlib.Path(name)
+    Training(model, data, data.head(1), settings["training"], 0).run(folder / "checkpoint", 1e9)
+    save_model(folder, model, settings | {"size": 64, "seed": 0})
+    torch.save(teacher_forced(model, data.batch(slice(2))), folder / "logits.pt")
+"""
+
+
+@pytest.fixture(scope="module", params=RELEASES)
+def stored(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("release")
+    parts = ["workflow", "tests/small.py", "config.yaml"]
+    command = ["git", "archive", RELEASES[request.param], *parts]
+    archive = subprocess.run(command, cwd=small.ROOT, capture_output=True)
+    if archive.returncode:
+        pytest.skip("needs the repository's history")
+    subprocess.run(["tar", "x"], input=archive.stdout, cwd=folder, check=True)
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(["workflow", "tests"])}
+    subprocess.run([sys.executable, "-c", TRAIN, *NAMES], cwd=folder, env=environment, check=True)
+    return folder
+
+
+def test_released_weights_predict_what_they_did(stored):
+    batch = small.sequences(6).batch(slice(2))
+    for name in NAMES:
+        model, settings = load_model(stored / name)
+        assert settings["format"] == 1
+        then = torch.load(stored / name / "logits.pt").sigmoid()
+        assert (teacher_forced(model, batch).sigmoid() - then).abs().max() < 1e-3, name
+
+
+def test_weights_from_a_later_release_are_refused(tmp_path):
+    (tmp_path / "weights.safetensors").touch()
+    (tmp_path / "settings.json").write_text(json.dumps({"format": 3}))
+    with pytest.raises(UserError, match="has format 3"):
+        load_model(tmp_path)

@@ -1,0 +1,40 @@
+"""Bringing the weights that earlier releases stored up to today's format."""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor
+
+Weights = dict[str, Tensor]
+
+
+def upgraded(weights: Weights, settings: dict[str, Any]) -> Weights:
+    """Weights with which today's model predicts what the stored one did."""
+    spec = settings["model"]
+    if settings["format"] == 1 and spec.get("class") == "echolevel.models.local_esn.LocalESN":
+        return _two_readouts(weights, spec["options"])
+    return weights
+
+
+def _two_readouts(old: Weights, options: dict[str, Any]) -> Weights:
+    """Format 1 had one readout, one coupling for all units, and no roughness in the view."""
+    units, width = options["units"], len(old["centre"])
+
+    def widened(x: Tensor, axis: int, place: int, fill: float = 0) -> Tensor:
+        shape = list(x.shape)
+        shape[axis] = math.ceil(units / 2)
+        before, after = x.tensor_split([place], axis)
+        return torch.cat([before, x.new_full(shape, fill), after], axis)
+
+    new = {
+        "reservoir.coupling": torch.full((units,), float(options["coupling"])),
+        "centre": widened(old["centre"], 0, width),
+        "spread": widened(old["spread"], 0, width, fill=1),
+        "lift": widened(old["lift"], 0, width),
+    }
+    for name in ("screen", "readout"):  # their first column is the constant
+        prior = widened(widened(old[f"{name}_prior"], 1, 1 + width), 2, 1 + width)
+        new[name] = torch.stack([widened(old[name], 1, 1 + width)] * 2)
+        new[f"{name}_prior"] = torch.stack([prior] * 2)
+    return old | new

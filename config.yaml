@@ -81,7 +81,7 @@ models:
         augmented: false
       closed_loop: 0.2
   rls:
-    training: *small
+    training: {<<: *small, batch: 2, closed_loop: 0.5, bptt: 20, learning_rate: 0.003, clip: 0.04}
 
 sweep: # Figure 27
   dataset: wsd
@@ -153,7 +153,7 @@ studies:
       convgru: {training: {epochs: 4, batches_per_epoch: 75, validation_images: 20}}
       rls:
         threads: 2
-        training: {epochs: 4, batch: 2, batches_per_epoch: 115, learning_rate: 0.005, validation_images: 30}
+        training: {epochs: 4, batches_per_epoch: 115, validation_images: 20}
     sweep:
       factors:
         units: [64, 256, 1024]
@@ -197,7 +197,7 @@ studies:
       convgru:
         options: {channels: 5}
         training: &brief
-          {epochs: 2, batch: 1, batches_per_epoch: 15, learning_rate: 0.01, clip: 0.1, closed_loop: 0.34, validation_images: 6}
+          {epochs: 2, batch: 1, bptt: 10, batches_per_epoch: 15, learning_rate: 0.01, clip: 0.1, closed_loop: 0.34, validation_images: 6}
       rls:
         options: {width: 16, hidden_curvature: false}
         threads: 1

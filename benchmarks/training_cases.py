@@ -10,6 +10,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from echolevel import chan_vese
 from echolevel.data.batches import Sequences
 from echolevel.device import prepare_device
+from echolevel.models.precision import has_bfloat16
 from echolevel.training.build import build_model
 from echolevel.training.descent import Descent
 
@@ -89,7 +90,7 @@ def peer(study: str, model: str, threads: int, device: str = "cpu") -> float:
 
 
 def matrix_rate(threads: int) -> float:
-    """Operations per second in a large single-precision product, by the fastest route."""
+    """Operations per second in a large product, in the precision that our training uses here."""
     prepare_device("cpu", threads)
-    a, b = torch.randn(2, 2048, 2048)
+    a, b = torch.randn(2, 2048, 2048).to(torch.bfloat16 if has_bfloat16("cpu") else torch.float32)
     return 2 * 2048**3 / seconds(lambda: a @ b, 7)

@@ -40,9 +40,10 @@ def test_every_model_trains_and_scores_as_on_the_cpu(name, data, tmp_path):
     assert (on_gpu - on_cpu).abs().mean() < 0.01
 
 
-@pytest.mark.parametrize("name", small.THESIS_MODELS)
+@pytest.mark.parametrize("name", [*small.THESIS_MODELS, "rls"])
 def test_a_cuda_graph_makes_the_same_updates(name, data):
-    graphed = small.model(name, dropout=0, mixed_precision=False).cuda()
+    steady = {} if name == "rls" else {"dropout": 0}  # rls also trains on its own roll-outs
+    graphed = small.model(name, mixed_precision=False, **steady).cuda()
     plain, start = copy.deepcopy(graphed), copy.deepcopy(graphed)
     plain.capturable = False
     training = small.settings(name, optimiser="sgd", learning_rate=0.1)["training"]

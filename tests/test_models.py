@@ -94,7 +94,8 @@ def test_the_cesns_reservoir_stays_frozen(data):
 
 
 @pytest.mark.parametrize(
-    "topology, units", [("random", 1000), ("mixed", 700), ("small_world", 200), ("scale_free", 200), ("mixed", 200)]
+    "topology, units",
+    [("random", 1000), ("mixed", 700), ("small_world", 200), ("scale_free", 200), ("mixed", 200)],
 )
 def test_radius_and_sparsity_of_each_topology(topology, units):
     matrix = unit_matrix(units, 0.8, topology, 3)

@@ -29,7 +29,7 @@ def _neighbours(sign: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def roughness(x: Tensor, pixels: Tensor) -> Tensor:
-    """Return each unit's differences from its four neighbours, cut at 1 and summed, at ``pixels``."""
+    """Return the sum of each unit's four distances to its neighbours, each cut at 1."""
     height, width = x.shape[1:3]
     row, column, flat = pixels // width % height, pixels % width, x.flatten(0, 2).contiguous()
     moves = [

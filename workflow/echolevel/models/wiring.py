@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 Matrix = NDArray[np.float32]
 
 EXACT_UP_TO = 600  # units; beyond this, finding every eigenvalue is slower than iterating
-RESIDUAL = 5e-4  # relative; the radius is then right to about five digits
+RESIDUAL = 1e-3  # relative; the radius is then right to about four digits
 CHECKS = range(250, 601, 50)  # Arnoldi steps after which the residual is looked at
 
 
 def spectral_radius(matrix: Matrix) -> float:
     """The largest modulus of an eigenvalue."""
     # With few links to a unit, a small residual no longer means a true eigenvalue.
-    if len(matrix) > EXACT_UP_TO and np.count_nonzero(matrix[:64]) > 64 * 4:
+    if len(matrix) > EXACT_UP_TO and np.count_nonzero(matrix[::16], axis=1).mean() > 4:
         for hessenberg in _arnoldi(matrix):
             values, vectors = np.linalg.eig(hessenberg[:-1])
             top = np.abs(values).argmax()
@@ -51,8 +51,9 @@ def _links(
     topology: str, units: int, density: float, random: np.random.Generator
 ) -> NDArray[np.bool_]:
     if topology == "random":
-        draws, count = random.random(units * units, np.float32), round(density * units * units)
-        return (draws <= np.partition(draws, count - 1)[count - 1]).reshape(units, units)
+        draws = random.integers(2**16, size=(units, units), dtype=np.uint16)
+        last = round(density * draws.size) - 1
+        return draws <= np.partition(draws, last, axis=None)[last]
     if topology == "mixed":
         half = (
             1 - (1 - density) ** 0.5
@@ -77,9 +78,11 @@ def _links(
 def unit_matrix(units: int, sparsity: float, topology: str, seed: int) -> Matrix:
     """Uniform weights, of which a share ``sparsity`` is zero, scaled to spectral radius 1."""
     wiring, weights = np.random.default_rng(seed).spawn(2)
-    matrix = 2 * weights.random((units, units), np.float32) - 1
+    matrix = weights.random((units, units), np.float32)
+    matrix -= 0.5  # in place, here and below: fresh memory costs more than the arithmetic
     matrix *= _links(topology, units, 1 - sparsity, wiring)
     radius = spectral_radius(matrix)
     if radius < 1e-6:
         raise ValueError(f"{units} units at sparsity {sparsity} form no loop: lower the sparsity")
-    return matrix / np.float32(radius)
+    matrix /= np.float32(radius)
+    return matrix

@@ -14,8 +14,8 @@ from echolevel.training.graphs import Graphed
 from echolevel.training.optimiser import Optimiser, rate_factor
 from echolevel.training.soap import Soap
 
-#: A frame's loss L in a roll-out counts as OWN_WEIGHT * OWN_KNEE * log(1 + L / OWN_KNEE). It is some
-#: twenty times the loss on the solver's masks, and far more when a roll-out is merely early or late.
+#: A roll-out's loss is some twenty times that on the solver's masks, and far more when it is merely
+#: early or late. So it is weighed down, and beyond the knee only its logarithm counts.
 OWN_WEIGHT, OWN_KNEE = 0.4, 0.03
 
 
@@ -46,7 +46,7 @@ class Descent:
         steps, bptt = batch.masks.shape[1] - 1, self.training["bptt"]
         if isinstance(self.optimiser, Soap):
             self.optimiser.rebase()
-        # Roll-outs are spread evenly over the training's sequences, so most batches have both kinds.
+        # Roll-outs are spread evenly over the sequences: updates that see both kinds learn more.
         numbers = index * self.training["batch"] + torch.arange(len(batch.image) + 1.0).double()
         own = (numbers * self.training["closed_loop"]).floor().diff().bool()
         window = self.windows[fixed, closed := bool(own.any())]
@@ -63,7 +63,7 @@ class Descent:
         return self._update(loss, loss, after)
 
     def _mixed(self, image: Tensor, masks: Tensor, *carried: Tensor) -> State:
-        """Some sequences are fed the model's own likeliest masks, but keep the solver's as labels."""
+        """Some sequences are fed the model's own likeliest masks. The labels stay the solver's."""
         own, likeliest, state = carried[0], carried[1], carried[2:]
         pieces = []
         for mask in masks[:, :-1].unbind(1):

@@ -30,9 +30,8 @@ class Rows(NamedTuple):
     weight: Tensor  # (rows,)
 
 
-Held = tuple[
-    list[Rows], list[Rows]
-]  # one phase's rows, along the solver's masks and the model's own
+#: One phase's rows: along the solver's masks, and along the model's own.
+Held = tuple[list[Rows], list[Rows]]
 
 
 class LocalESN(ReadoutModel):

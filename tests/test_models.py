@@ -8,9 +8,9 @@ from reservoirpy import nodes
 from scipy.ndimage import gaussian_filter
 
 from echolevel.evaluation.echo import convergence, memory_capacity
-from echolevel.evaluation.evaluator import closed_loop, teacher_forced
+from echolevel.evaluation.evaluator import closed_loop, teacher_forced, typical_rollout_iou
 from echolevel.models.base import Batch
-from echolevel.models.baselines import Threshold
+from echolevel.models.baselines import Copy, Threshold
 from echolevel.models.esn import solve_readout
 from echolevel.models.reservoir import Reservoir
 from echolevel.models.rollout import Decoder
@@ -160,6 +160,14 @@ def test_decodings_of_a_steady_small_chance():
         flipped[name] = [float(decode(logits, torch.zeros_like(logits)).mean()) for _ in range(3)]
     assert flipped["threshold"] == [0, 0, 0] and flipped["accumulate:0.5"] == [0, 0, 1]
     assert flipped["sample"] == pytest.approx([0.2] * 3, abs=0.02)
+
+
+@pytest.mark.parametrize("swapped, expected", [(0, 1), (1, 1), (2, 8 / 9)])
+def test_one_swapped_image_in_ten_does_not_decide_the_decoding(swapped, expected):
+    still = small.sequences(10, steps=2, size=16)
+    still.packed[:] = still.packed[:, :, :1].clone()
+    still.packed[:swapped, :, -1] ^= 255
+    assert typical_rollout_iou(Copy(), still, "threshold") == pytest.approx(expected)
 
 
 def test_the_threshold_baseline_is_as_defined(data):

@@ -6,13 +6,14 @@ import small
 import torch
 from reservoirpy import nodes
 from scipy.ndimage import gaussian_filter
+from stock import LeakyReservoir
 
 from echolevel.evaluation.echo import convergence, memory_capacity
 from echolevel.evaluation.evaluator import closed_loop, teacher_forced, typical_rollout_iou
 from echolevel.models.base import Batch
 from echolevel.models.baselines import Copy, Threshold
 from echolevel.models.esn import solve_readout
-from echolevel.models.reservoir import Reservoir
+from echolevel.models.reservoir import CONVOLVED_FROM, Reservoir
 from echolevel.models.rollout import Decoder
 from echolevel.models.wiring import unit_matrix
 from echolevel.plan.code import Code
@@ -104,6 +105,16 @@ def test_radius_and_sparsity_of_each_topology(topology, units):
     assert (matrix == unit_matrix.__wrapped__(units, 0.8, topology, 3)).all()
     degrees = (matrix != 0).sum(1)
     assert (degrees.max() > 1.7 * degrees.mean()) == (topology in ("scale_free", "mixed"))
+
+
+def test_a_large_reservoir_has_the_states_and_gradients_of_stock_layers():
+    large, x = reservoir(CONVOLVED_FROM, leak_inside=True), torch.randn(2, 6, 3)
+    stock, results = LeakyReservoir(3, CONVOLVED_FROM, large.leak).double(), []
+    stock.load_state_dict({"input.weight": large.input_weights, "hidden.weight": large.weights})
+    for model, inputs in ((large, x), (stock, x.double())):
+        states = model(inputs.requires_grad_(), None)[0]
+        results.append([states, *torch.autograd.grad(states.square().sum(), inputs)])
+    torch.testing.assert_close(*results, atol=1e-3, rtol=1e-4, check_dtype=False)
 
 
 def test_states_and_ridge_match_reservoirpy():

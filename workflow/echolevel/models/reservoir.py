@@ -6,6 +6,18 @@ from torch import Tensor, nn
 from echolevel.models.base import State
 from echolevel.models.wiring import spectral_radius, unit_matrix
 
+CONVOLVED_FROM = 1024  # units
+
+
+def _drive(projected: Tensor, state: Tensor, weights: Tensor) -> Tensor:
+    """W_in u + W x, for a batch of states."""
+    if weights.is_cuda or weights.dtype != torch.float32 or len(weights) < CONVOLVED_FROM:
+        return torch.addmm(projected, state, weights.T)
+    # A CPU's matrix product repacks W at every step. As the pixels of a 1x1 convolution, whose
+    # filters are the states, its rows are read where they lie.
+    pixels = weights[None, :, None].permute(0, 3, 1, 2)
+    return projected + nn.functional.conv2d(pixels, state[..., None, None])[0, ..., 0]
+
 
 class Reservoir(nn.Module):
     input_weights: Tensor
@@ -47,10 +59,10 @@ class Reservoir(nn.Module):
 
     def forward(self, x: Tensor, state: State | None) -> tuple[Tensor, State]:
         projected = x.transpose(0, 1) @ self.input_weights.T  # (T, B, units)
-        weights = self.weights.to(projected.dtype).T
+        weights = self.weights.to(projected.dtype)
         now = self.weights.new_zeros(len(x), len(weights)) if state is None else state[0]
         states = []
         for x_t in projected:
-            now = self.update(now, torch.addmm(x_t, now.to(x_t.dtype), weights).float())
+            now = self.update(now, _drive(x_t, now.to(x_t.dtype), weights).float())
             states.append(now)
         return torch.stack(states, 1), (now,)

@@ -11,6 +11,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from echolevel import __version__
@@ -56,10 +57,13 @@ def _packages() -> dict[str, str]:
     }
 
 
-def execute(job: Job, root: Path, target: Path, threads: int) -> Record:
-    """Run a job on the inputs in ``root``, with its outputs in ``target``. Return its record."""
-    started, begun = datetime.now(UTC), time.perf_counter()
-    stage = import_module(job.module)
+def execute(job: Job, root: Path, target: Path, threads: int, start_up: float = 0) -> Record:
+    """Run a job on the inputs in ``root``, with its outputs in ``target``. Return its record.
+
+    ``start_up`` is the seconds that the job has already spent on starting Python.
+    """
+    started, begun = datetime.now(UTC), time.perf_counter() - start_up
+    stage = _import_for_good(job.module)
     loaded = time.perf_counter()
     inputs = _verified_inputs(job, root)
     task = Task(
@@ -103,12 +107,14 @@ def execute(job: Job, root: Path, target: Path, threads: int) -> Record:
     }
 
 
-def _import_for_good(module: str) -> None:
-    """Libraries leave next to no garbage, and searching for it is a fifth of their import time."""
+def _import_for_good(name: str) -> ModuleType:
+    """What an import creates lasts as long as the job, so the collector need not search it."""
     gc.disable()
-    import_module(module)
-    gc.freeze()
-    gc.enable()
+    try:
+        return import_module(name)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _checkpoints(root: Path, job: Job) -> Path:
@@ -118,7 +124,6 @@ def _checkpoints(root: Path, job: Job) -> Path:
 
 def main(run: str, record: str, threads: str, log_file: str) -> None:
     """``run`` is the frozen plan's folder, and ``record`` the path of the job's record."""
-    begun = time.perf_counter() - time.process_time()  # about when the interpreter started
     plan: dict[str, Any] = read_json(Path(run, "plan.json"))
     _, study, _, name = record.removesuffix(".json").split("/", 3)
     job, root = Job.from_json(plan["jobs"][f"{study}/{name}"]), Path("results", study)
@@ -139,11 +144,7 @@ def main(run: str, record: str, threads: str, log_file: str) -> None:
 
     leave(KILLED)
     try:
-        _import_for_good(job.module)
-        start_up = time.perf_counter() - begun
-        fields = execute(job, root, root, int(threads))
-        for key in ("wall_seconds", "import_seconds"):
-            fields[key] = round(fields[key] + start_up, 3)
+        fields = execute(job, root, root, int(threads), start_up=time.process_time())
         write_record(root, fields | {"git": plan["git"]})
     except Exception as error:
         cause = str(error) if isinstance(error, UserError) else traceback.format_exc().rstrip()

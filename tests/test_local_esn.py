@@ -78,8 +78,9 @@ def test_it_learns_the_evolution_of_new_images(fitted):
     wrong, moved = ((logits > 0) != masks[:, 1:]).sum(), masks.diff(dim=1).abs().sum()
     assert 1 - wrong / moved > (0.15 if fitted.informed else 0.02)
     if fitted.informed:
-        *_, last = roll_out(fitted, image, masks[:, 0], STEPS, "threshold")
-        assert (last == masks[:, -1]).float().mean() > 0.9
+        for decoding in ("sample", "threshold"):
+            *_, last = roll_out(fitted, image, masks[:, 0], STEPS, decoding)
+            assert (last == masks[:, -1]).float().mean() > 0.9, decoding
 
 
 def test_the_own_readout_answers_until_a_mask_corrects_the_model():

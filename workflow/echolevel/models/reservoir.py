@@ -13,8 +13,8 @@ def _drive(projected: Tensor, state: Tensor, weights: Tensor) -> Tensor:
     """W_in u + W x, for a batch of states."""
     if weights.is_cuda or weights.dtype != torch.float32 or len(weights) < CONVOLVED_FROM:
         return torch.addmm(projected, state, weights.T)
-    # A CPU's matrix product repacks W at every step. As the pixels of a 1x1 convolution, whose
-    # filters are the states, its rows are read where they lie.
+    # The same product, which a CPU makes faster as a 1x1 convolution: W's rows are the pixels,
+    # and the states are the filters.
     pixels = weights[None, :, None].permute(0, 3, 1, 2)
     return projected + nn.functional.conv2d(pixels, state[..., None, None])[0, ..., 0]
 

@@ -40,8 +40,8 @@ def _our_step(study: str, model: str, threads: int, device: str):
     settings = settings_of(study, model)
     place = prepare_device(device, threads)
     images, masks = _data(settings["training"], settings["model"]["options"]["dense"], device)
-    stored = (torch.from_numpy(x[:, None]).to(place) for x in (images, np.packbits(masks, -1)))
-    data = Sequences(*stored, mean=0.5, std=0.25)
+    whole = (slice(None), 0, np.packbits(masks, -1))
+    data = Sequences.of(images[:, None], masks.shape[1] - 1, [whole], place, mean=0.5, std=0.25)
     descent = Descent(build_model(settings["model"], 64, 0).to(place), settings["training"])
     return lambda: descent.learn(data.batch(slice(None)), 0, 100), masks
 

@@ -12,6 +12,7 @@ from echolevel.data.augment import to_bytes
 from echolevel.data.batches import Sequences
 from echolevel.data.reader import resize
 from echolevel.data.sources import samples
+from echolevel.evaluation.evaluator import windows
 from echolevel.training.build import build_model
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -27,9 +28,12 @@ def photographs(count, height=64, width=None):
 def sequences(count, steps=12, size=64, device="cpu"):
     """From the sine board, which starts to move at once."""
     images = photographs(count, size)
-    packed = np.packbits(chan_vese(images, steps, start="sine"), axis=-1)
-    stored = (torch.from_numpy(array[:, None]).to(device) for array in (images, packed))
-    return Sequences(*stored, mean=0.5, std=0.25)
+    return held(images, chan_vese(images, steps, start="sine"), device)
+
+
+def held(images, masks, device="cpu"):
+    whole = (slice(None), 0, np.packbits(masks, axis=-1))
+    return Sequences.of(images[:, None], masks.shape[1] - 1, [whole], device, mean=0.5, std=0.25)
 
 
 def design(study="demo", /, **overrides):
@@ -48,3 +52,8 @@ def model(name, study="demo", size=64, **options):
 def exact(name):
     """Options that turn rounding to bfloat16 off, where a model has it."""
     return {"mixed_precision": False} if name in [*THESIS_MODELS, "convgru", "rls"] else {}
+
+
+def teacher_forced(model, batch):
+    """The logits of M_1 to M_T, each from the solver's masks before it."""
+    return torch.cat([logits for _, logits, _ in windows(model, batch)], 1)

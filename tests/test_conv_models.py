@@ -4,11 +4,12 @@ import copy
 
 import pytest
 import torch
+from small import teacher_forced
 from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits as bce
 from torch.nn.functional import interpolate
 
-from echolevel.evaluation.evaluator import closed_loop, teacher_forced
+from echolevel.evaluation.evaluator import closed_loop
 from echolevel.models.base import Batch, Model
 from echolevel.models.convgru import ConvGRU
 from echolevel.models.gru_cell import BOUND, Memory

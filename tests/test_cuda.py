@@ -5,11 +5,11 @@ import copy
 import pytest
 import small
 import torch
+from small import teacher_forced
 
 from echolevel.device import prepare_device
 from echolevel.errors import UserError
 from echolevel.evaluation.counts import count
-from echolevel.evaluation.evaluator import teacher_forced
 from echolevel.training.checkpoint import Checkpoint
 from echolevel.training.descent import Descent
 from echolevel.training.loop import Training

@@ -5,6 +5,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+import torch
 import zarr
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,8 +14,9 @@ from scipy import ndimage
 from small import design, photographs
 
 from echolevel import chan_vese
-from echolevel.data import human, prepare, sequences, sources
+from echolevel.data import human, prepare, sequences, sources, store
 from echolevel.data.augment import augment, to_bytes
+from echolevel.data.batches import Sequences
 from echolevel.data.catalogue import ARCHIVES
 from echolevel.data.reader import resize
 from echolevel.data.splits import families, split
@@ -72,6 +74,22 @@ def test_stored_masks_are_the_solvers_for_the_stored_pixels(tmp_path):
         masks = np.unpackbits(packed[name][:], axis=-1, count=50).reshape(-1, 101, 50, 50)
         assert (masks == chan_vese(images[name][:].reshape(-1, 50, 50))).all()
     assert images.attrs["mean"] == pytest.approx(images["train"][:, 0].mean() / 255)
+
+
+@pytest.mark.parametrize("variants", [None, 1])
+def test_a_loaded_split_is_the_stored_one_in_less_memory(variants, tmp_path, monkeypatch):
+    monkeypatch.setattr(store, "CHUNK_BYTES", 20_000)  # several chunks in each of several shards
+    monkeypatch.setattr(store, "SHARD_BYTES", 160_000)
+    stores, _ = build(tmp_path, "samples", 40, size=20)
+    stored = zarr.open_group(stores["sequences"] / "store.zarr")["train"]
+    assert stored.chunks[0] < stored.shards[0] < stored.shape[0]
+    packed = stored[:, :variants]
+    data = Sequences.load(stores, "train", torch.device("cpu"), variants)
+    for variant in range(packed.shape[1]):
+        expected = np.unpackbits(packed[:, variant], axis=-1, count=20)
+        assert np.array_equal(data.batch(slice(None), variant).masks, expected)
+    assert data.frames.nbytes < 0.8 * packed.nbytes
+    assert np.array_equal(Store(stores["sequences"]).read("train", 4, 17, variants), packed[4:17])
 
 
 @pytest.mark.parametrize(

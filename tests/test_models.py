@@ -6,10 +6,11 @@ import small
 import torch
 from reservoirpy import nodes
 from scipy.ndimage import gaussian_filter
+from small import teacher_forced
 from stock import LeakyReservoir
 
 from echolevel.evaluation.echo import convergence, memory_capacity
-from echolevel.evaluation.evaluator import closed_loop, teacher_forced, typical_rollout_iou
+from echolevel.evaluation.evaluator import closed_loop, typical_rollout_iou
 from echolevel.models.base import Batch
 from echolevel.models.baselines import Copy, Threshold
 from echolevel.models.esn import solve_readout
@@ -175,9 +176,10 @@ def test_decodings_of_a_steady_small_chance():
 
 @pytest.mark.parametrize("swapped, expected", [(0, 1), (1, 1), (2, 8 / 9)])
 def test_one_swapped_image_in_ten_does_not_decide_the_decoding(swapped, expected):
-    still = small.sequences(10, steps=2, size=16)
-    still.packed[:] = still.packed[:, :, :1].clone()
-    still.packed[:swapped, :, -1] ^= 255
+    images = small.photographs(10, 16)
+    masks = (images > images.mean((1, 2), keepdims=True))[:, None].repeat(3, axis=1)
+    masks[:swapped, -1] ^= True
+    still = small.held(images, masks)
     assert typical_rollout_iou(Copy(), still, "threshold") == pytest.approx(expected)
 
 

@@ -10,15 +10,13 @@ import small
 import torch
 
 from echolevel.errors import UserError
-from echolevel.evaluation.evaluator import teacher_forced
 from echolevel.training.saved import load_model
 
-RELEASES = {"0.1.0": "3bbd877"}
+RELEASES = {"0.1.0": "3bbd877", "0.2.0": "741d45e"}
 NAMES = ["cesn", "esn", "local_esn", "local_esn_data", "convgru", "rls"]
 
 TRAIN = """
 import sys, pathlib, small, torch
-from echolevel.evaluation.evaluator import teacher_forced
 from echolevel.training.loop import Training
 from echolevel.training.saved import save_model
 
@@ -28,7 +26,8 @@ for name in sys.argv[1:]:
     model, folder = small.model(name, **small.exact(name)), pathlib.Path(name)
     Training(model, data, data.head(1), settings["training"], 0).run(folder / "checkpoint", 1e9)
     save_model(folder, model, settings | {"size": 64, "seed": 0})
-    torch.save(teacher_forced(model, data.batch(slice(2))), folder / "logits.pt")
+    image, masks = data.batch(slice(2))
+    torch.save(model.eval()(image, masks[:, :-1], None)[0].detach(), folder / "logits.pt")
 """
 
 
@@ -49,10 +48,9 @@ def stored(request, tmp_path_factory):
 def test_released_weights_predict_what_they_did(stored):
     batch = small.sequences(6).batch(slice(2))
     for name in NAMES:
-        model, settings = load_model(stored / name)
-        assert settings["format"] == 1
+        model, _ = load_model(stored / name)
         then = torch.load(stored / name / "logits.pt").sigmoid()
-        assert (teacher_forced(model, batch).sigmoid() - then).abs().max() < 1e-3, name
+        assert (small.teacher_forced(model, batch).sigmoid() - then).abs().max() < 1e-3, name
 
 
 def test_weights_from_a_later_release_are_refused(tmp_path):

@@ -1,21 +1,25 @@
 """A split held bit-packed on the device, and unpacked a batch at a time."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
-from echolevel.data.store import Store
+from echolevel.data.store import Chunk, Store
 from echolevel.models.base import Batch
 
 
 @dataclass
 class Sequences:
     images: Tensor  # (n, variants, size, size) bytes
-    packed: Tensor  # (n, variants, steps + 1, size, size / 8) bytes
+    frames: Tensor  # (frames, size, size / 8) bytes. A mask that stands still is held once.
+    places: Tensor  # (n, variants, steps + 1), each step's row of ``frames``
     mean: float
     std: float
 
@@ -24,21 +28,36 @@ class Sequences:
         self.bits = torch.from_numpy(bits).float().to(self.images.device)
 
     @classmethod
-    def load(
+    def of(
         cls,
-        stores: dict[str, Path],
-        split: str,
+        images: NDArray[np.uint8],
+        steps: int,
+        chunks: Iterable[Chunk],
         device: torch.device,
-        count: int | None = None,
-        variants: int | None = None,
+        mean: float,
+        std: float,
     ) -> "Sequences":
-        """The first ``count`` images of a split, from the stores ``images`` and ``sequences``."""
+        """From (n, variants, size, size) images, and their packed sequences in any pieces."""
+        places, size, held = np.empty((*images.shape[:2], steps + 1), np.int64), images.shape[2], 0
+        # There is room for every frame, but only what is written takes up memory.
+        frames = np.empty((places.size, size, math.ceil(size / 8)), np.uint8)
+        for rows, variant, packed in chunks:
+            new = np.ones(packed.shape[:2], bool)
+            new[:, 1:] = (packed[:, 1:] != packed[:, :-1]).any((2, 3))
+            places[rows, variant] = held - 1 + new.cumsum().reshape(new.shape)
+            frames[held : (held := held + int(new.sum()))] = packed[new]
+        move = partial(torch.as_tensor, device=device)
+        return cls(move(images), move(frames[:held]), move(places), mean, std)
+
+    @classmethod
+    def load(
+        cls, stores: dict[str, Path], split: str, device: torch.device, variants: int | None = None
+    ) -> "Sequences":
+        """A split, from the stores ``images`` and ``sequences``."""
         images, sequences = Store(stores["images"]), Store(stores["sequences"])
-        pixels, packed = (
-            torch.from_numpy(store.read(split, 0, count, variants)).to(device)
-            for store in (images, sequences)
-        )
-        return cls(pixels, packed, images.attributes["mean"], images.attributes["std"])
+        pixels, steps = images.read(split, variants=variants), sequences.shape(split)[2] - 1
+        chunks, known = sequences.chunks(split, 0, *pixels.shape[:2]), images.attributes
+        return cls.of(pixels, steps, chunks, device, known["mean"], known["std"])
 
     def __len__(self) -> int:
         return len(self.images)
@@ -49,15 +68,16 @@ class Sequences:
 
     @property
     def steps(self) -> int:
-        return self.packed.shape[2] - 1
+        return self.places.shape[2] - 1
 
     def head(self, count: int | None, variants: int | None = None) -> "Sequences":
         part = (slice(count), slice(variants))
-        return replace(self, images=self.images[part], packed=self.packed[part])
+        return replace(self, images=self.images[part], places=self.places[part])
 
     def batch(self, rows: Tensor | slice, variants: Tensor | int = 0) -> Batch:
         image = (self.images[rows, variants] / 255 - self.mean) / self.std  # Eq 50
-        masks = torch.nn.functional.embedding(self.packed[rows, variants].int(), self.bits)
+        packed = self.frames[self.places[rows, variants]]
+        masks = torch.nn.functional.embedding(packed.int(), self.bits)
         return Batch(image, masks.flatten(-2)[..., : self.size])
 
     def in_order(self, batch: int) -> Iterator[Batch]:

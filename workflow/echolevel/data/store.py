@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,9 @@ FORMAT = 1
 NAME = "store.zarr"  # nested, to keep Snakemake's marker file out of it
 CHUNK_BYTES = 2**21
 SHARD_BYTES = 2**27
+
+#: Some rows, one variant, and their bytes.
+Chunk = tuple[slice, int, NDArray[np.uint8]]
 
 
 def create(folder: Path, attributes: dict[str, Any]) -> zarr.Group:
@@ -65,22 +69,28 @@ class Store:
         self, name: str, start: int = 0, stop: int | None = None, variants: int | None = None
     ) -> NDArray[np.uint8]:
         """Rows ``start`` to ``stop``, with their first ``variants`` variants."""
+        count, held, *item = self.shape(name)
+        start, stop, _ = slice(start, stop).indices(count)
+        out = np.empty((stop - start, min(variants or held, held), *item), np.uint8)
+        for rows, variant, chunk in self.chunks(name, start, stop, out.shape[1]):
+            out[rows.start - start : rows.stop - start, variant] = chunk
+        return out
+
+    def chunks(self, name: str, start: int, stop: int, variants: int) -> Iterator[Chunk]:
+        """The same in pieces of a few megabytes, which is all the memory that reading needs."""
         array = self._array(name)
-        start, stop, _ = slice(start, stop).indices(array.shape[0])
-        variants = min(variants or array.shape[1], array.shape[1])
-        out = np.empty((stop - start, variants, *array.shape[2:]), np.uint8)
         for index, rows in enumerate(shard_rows(array, stop)):
             if rows.stop <= start:
                 continue
             shard = self.path.joinpath(name, "c", str(index), *["0"] * (array.ndim - 1))
             if not shard.is_file() or not shard.stat().st_size:
                 raise UserError(f"the shard {shard} is missing; delete the store to rebuild it")
-            try:  # a chunk at a time, so that reading needs little more memory than the result
-                for first in range(max(rows.start, start), rows.stop, array.chunks[0]):
-                    last = min(first + array.chunks[0], rows.stop)
-                    out[first - start : last - start] = array[first:last, :variants]
+            firsts = range(max(rows.start, start), rows.stop, array.chunks[0])
+            try:
+                for first, variant in product(firsts, range(variants)):
+                    part = slice(first, min(first + array.chunks[0], rows.stop))
+                    yield part, variant, array[part, variant]
             except (ValueError, RuntimeError, OSError) as error:
                 raise UserError(
                     f"the shard {shard} is damaged; delete the store to rebuild it"
                 ) from error
-        return out

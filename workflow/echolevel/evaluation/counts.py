@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from echolevel.data.batches import Sequences
-from echolevel.evaluation.evaluator import batches, closed_loop, confusion, teacher_forced
+from echolevel.evaluation.evaluator import WINDOW, batches, closed_loop, confusion, windows
 from echolevel.evaluation.metrics import THRESHOLDS, Array
 from echolevel.models.base import Batch, Model
 from echolevel.progress import Progress
@@ -27,29 +27,40 @@ def by_threshold(logits: Tensor, truth: Tensor) -> Tensor:
     return torch.stack([tp, fp, fn, tn], -1)[:, :-1]
 
 
-def _packed(masks: Tensor) -> Array:
-    return np.packbits(masks.bool().cpu().numpy(), axis=-1)
+def _stored(value: Tensor) -> Array:
+    """Counts as they are, and masks bit-packed."""
+    array = value.cpu().numpy()
+    return np.packbits(array, axis=-1) if value.dtype == torch.bool else array
+
+
+def _count_next_step(model: Model, batch: Batch) -> dict[str, Tensor]:
+    start, steps, sweeps = batch.masks[:, :1], [], []
+    for before, logits, truth in windows(model, batch):
+        predicted = (logits > 0).float()
+        steps.append(
+            {
+                "next_step": confusion(predicted, truth),
+                "changed": (truth - before).abs_().sum((2, 3)).int(),
+                "like_start": start[0].numel() - (predicted - start).abs_().sum((2, 3)).int(),
+                "example_next_step": predicted[:EXAMPLES].bool(),
+            }
+        )
+        sweeps.append(by_threshold(logits, truth))
+    counts = {name: torch.cat([window[name] for window in steps], 1) for name in steps[0]}
+    return counts | {"thresholds": torch.stack(sweeps).sum(0)}
 
 
 def _count_batch(model: Model, batch: Batch, decoding: str) -> tuple[dict[str, Array], float]:
-    start, before, truth = batch.masks[:, :1], batch.masks[:, :-1], batch.masks[:, 1:]
-    logits = teacher_forced(model, batch)
-    predicted = (logits > 0).float()
-    counts = {
-        "next_step": confusion(predicted, truth),
-        "changed": (truth - before).abs_().sum((2, 3)).int(),
-        "like_start": start[0].numel() - (predicted - start).abs_().sum((2, 3)).int(),
-        "thresholds": by_threshold(logits, truth),
-    }
-    arrays = {name: value.cpu().numpy() for name, value in counts.items()}
+    counts = _count_next_step(model, batch)
     started = time.perf_counter()
     rolled = closed_loop(model, batch, decoding)
-    arrays["last"] = _packed(rolled[:, -1])
+    counts["last"] = rolled[:, -1].cpu()  # which waits for a GPU
     seconds = time.perf_counter() - started
-    arrays["rollout"] = confusion(rolled, truth).cpu().numpy()
-    for name, masks in {"truth": batch.masks, "next_step": predicted, "rollout": rolled}.items():
-        arrays[f"example_{name}"] = _packed(masks[:EXAMPLES])
-    return arrays, seconds
+    pieces = (masks.split(WINDOW, 1) for masks in (rolled, batch.masks[:, 1:]))
+    counts["rollout"] = torch.cat(list(map(confusion, *pieces)), 1)
+    counts["example_truth"] = batch.masks[:EXAMPLES].bool()
+    counts["example_rollout"] = rolled[:EXAMPLES]
+    return {name: _stored(value) for name, value in counts.items()}, seconds
 
 
 def count(model: Model, data: Sequences, decoding: str) -> tuple[dict[str, Array], float]:

@@ -25,39 +25,49 @@ def batches(model: Model, data: Sequences) -> Iterator[Batch]:
 
 
 def confusion(predicted: Tensor, truth: Tensor) -> Tensor:
-    """TP, FP, FN and TN of each (height, width) frame of 0.0 and 1.0."""
+    """TP, FP, FN and TN of each (height, width) frame of 0 and 1."""
+    predicted = predicted.to(truth.dtype)
     tp, called, actual = (x.sum((-2, -1)) for x in (predicted * truth, predicted, truth))
     pixels = truth.shape[-2] * truth.shape[-1]
     return torch.stack([tp, called - tp, actual - tp, pixels - called - actual + tp], -1).int()
 
 
 @torch.no_grad()
-def teacher_forced(model: Model, batch: Batch) -> Tensor:
-    """The logits of M_1 to M_T, each from the solver's masks before it."""
+def windows(model: Model, batch: Batch) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
+    """A few steps at a time: the solver's masks, the logits from them, and the true next masks.
+
+    Whole sequences of logits would take most of a job's memory, and would not stay in the cache.
+    """
     model.eval()
-    state, logits = None, []
-    for window in batch.masks[:, :-1].split(WINDOW, 1):
-        piece, state = model(batch.image, window, state)
-        logits.append(piece.float())
-    return torch.cat(logits, 1)
+    state = None
+    for first in range(0, batch.masks.shape[1] - 1, WINDOW):
+        masks = batch.masks[:, first : first + WINDOW + 1]
+        logits, state = model(batch.image, masks[:, :-1], state)
+        yield masks[:, :-1], logits.float(), masks[:, 1:]
 
 
 @torch.no_grad()
 def closed_loop(model: Model, batch: Batch, decoding: str) -> Tensor:
-    """M_1 to M_T from the image and M_0 alone."""
+    """M_1 to M_T from the image and M_0 alone, as booleans."""
     model.eval()
-    steps = batch.masks.shape[1] - 1
-    return torch.stack(list(roll_out(model, batch.image, batch.masks[:, 0], steps, decoding)), 1)
+    rolled = torch.empty_like(batch.masks[:, 1:], dtype=torch.bool)
+    masks = roll_out(model, batch.image, batch.masks[:, 0], rolled.shape[1], decoding)
+    for step, mask in enumerate(masks):
+        rolled[:, step] = mask
+    return rolled
 
 
 def next_step(model: Model, data: Sequences) -> tuple[dict[str, float], Array]:
     """The mean loss and scores of next-step prediction, and each image's mean IoU."""
     counts, loss, done = np.empty((len(data), data.steps, 4), np.int32), 0.0, 0
     for batch in batches(model, data):
-        logits, truth = teacher_forced(model, batch), batch.masks[:, 1:]
-        loss += float(binary_cross_entropy_with_logits(logits, truth)) * len(truth)
-        counts[done : (done := done + len(truth))] = confusion((logits > 0).float(), truth).cpu()
-    scores = {"loss": loss / len(data), **mean_scores(counts)}
+        losses, parts = [], []
+        for _, logits, truth in windows(model, batch):
+            losses.append(binary_cross_entropy_with_logits(logits, truth) * truth.shape[1])
+            parts.append(confusion(logits > 0, truth))
+        loss += float(sum(losses)) * len(batch.image)
+        counts[done : (done := done + len(batch.image))] = torch.cat(parts, 1).cpu()
+    scores = {"loss": loss / (len(data) * data.steps), **mean_scores(counts)}
     return scores, frame_score(counts, "iou").mean(1)
 
 

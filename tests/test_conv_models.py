@@ -93,6 +93,17 @@ def test_swapping_the_regions_negates_the_logits(kind):
 
 
 @both
+@pytest.mark.parametrize("repeat_edge", [True, False])
+def test_a_repeated_edge_acts_as_a_mirror(kind, repeat_edge):
+    model, (image, masks) = kind(64, repeat_edge=repeat_edge, mixed_precision=False), noise()
+    with torch.no_grad():  # a mirror image evolves alike only under a symmetric kernel
+        model.cell.neighbours.weight += model.cell.neighbours.weight.flip(-1)
+    doubled = (torch.cat([x, x.flip(-1)], -1) for x in (image, masks))
+    half = model(*doubled, None)[0][..., : image.shape[-1]]
+    assert torch.allclose(half, model(image, masks, None)[0], atol=1e-4) == repeat_edge
+
+
+@both
 def test_an_untrained_network_copies_its_mask(kind):
     batch = noise()
     assert closed_loop(kind(64), batch, "threshold").eq(batch.masks[:, :1]).all()

@@ -33,7 +33,7 @@ def fit(name, data, folder, watch=None):
 def test_every_model_trains_and_scores_as_on_the_cpu(name, data, tmp_path):
     run = fit(name, data, tmp_path)
     assert run.history[-1]["loss"] < 0.69
-    arrays, _ = count(run.model, data, "sample")
+    arrays, _ = count(run.model, [data], len(data), "sample")
     assert (arrays["rollout"].sum(-1) == 64 * 64).all()
     on_gpu = teacher_forced(run.model, data.batch(slice(2))).sigmoid().cpu()
     on_cpu = teacher_forced(run.model.cpu(), small.sequences(8, steps=30).batch(slice(2))).sigmoid()

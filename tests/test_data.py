@@ -14,14 +14,16 @@ from scipy import ndimage
 from small import design, photographs
 
 from echolevel import chan_vese
-from echolevel.data import human, prepare, sequences, sources, store
+from echolevel.data import batches, human, prepare, sequences, sources, store
 from echolevel.data.augment import augment, to_bytes
-from echolevel.data.batches import Sequences
+from echolevel.data.batches import Sequences, Stream
 from echolevel.data.catalogue import ARCHIVES
 from echolevel.data.reader import resize
 from echolevel.data.splits import families, split
 from echolevel.data.store import Store
 from echolevel.errors import UserError
+from echolevel.evaluation.counts import count
+from echolevel.models.baselines import Threshold
 from echolevel.task import Task
 
 SHARES = {"train": 0.7, "validation": 0.1, "test": 0.2}
@@ -90,6 +92,18 @@ def test_a_loaded_split_is_the_stored_one_in_less_memory(variants, tmp_path, mon
         assert np.array_equal(data.batch(slice(None), variant).masks, expected)
     assert data.frames.nbytes < 0.8 * packed.nbytes
     assert np.array_equal(Store(stores["sequences"]).read("train", 4, 17, variants), packed[4:17])
+
+
+def test_a_streamed_split_scores_as_a_whole_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(batches, "PART", 6)
+    stores, _ = build(tmp_path, "samples", 20, size=20)
+    where = (stores, "train", torch.device("cpu"))
+    whole, stream = Sequences.load(*where), Stream(*where)
+    assert len(list(stream)) > 2
+    found, expected = (
+        count(Threshold(), parts, stream.count, "threshold")[0] for parts in (stream, [whole])
+    )
+    np.testing.assert_equal(found, expected)
 
 
 @pytest.mark.parametrize(

@@ -55,6 +55,6 @@ def test_released_weights_predict_what_they_did(stored):
 
 def test_weights_from_a_later_release_are_refused(tmp_path):
     (tmp_path / "weights.safetensors").touch()
-    (tmp_path / "settings.json").write_text(json.dumps({"format": 3}))
-    with pytest.raises(UserError, match="has format 3"):
+    (tmp_path / "settings.json").write_text(json.dumps({"format": 4}))
+    with pytest.raises(UserError, match="has format 4"):
         load_model(tmp_path)

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from echolevel.solver.evolution import chan_vese
 
 __all__ = ["chan_vese", "read_image"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _HOMES = {"chan_vese": "echolevel.solver.evolution", "read_image": "echolevel.data.reader"}
 

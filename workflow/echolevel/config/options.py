@@ -103,7 +103,12 @@ class LocalESN(Section):
     """Sampled pixels held at a time, which bounds the fit's memory."""
 
 
-class ConvGRU(Multiplying):
+class Convolving(Multiplying):
+    repeat_edge: bool = True
+    """Whether the image's edge is repeated beyond it. `false`: a convolution sees zeros there."""
+
+
+class ConvGRU(Convolving):
     channels: Annotated[Whole, Field(ge=2)] = 11
     """Size of each pixel's state."""
     width: Count = 16
@@ -112,7 +117,7 @@ class ConvGRU(Multiplying):
     """Whether two channels' means over the image are fed back to every pixel."""
 
 
-class RLS(Multiplying):
+class RLS(Convolving):
     channels: Count = 9
     """Size of each pixel's state."""
     width: Count = 48

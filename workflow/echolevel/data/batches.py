@@ -14,6 +14,8 @@ from torch import Tensor
 from echolevel.data.store import Chunk, Store
 from echolevel.models.base import Batch
 
+PART = 256  # images of a stream held at a time: a whole batch, even on a GPU
+
 
 @dataclass
 class Sequences:
@@ -25,7 +27,7 @@ class Sequences:
 
     def __post_init__(self) -> None:
         bits = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1)
-        self.bits = torch.from_numpy(bits).float().to(self.images.device)
+        self.bits = torch.from_numpy(bits).to(self.images.device)
 
     @classmethod
     def of(
@@ -51,12 +53,19 @@ class Sequences:
 
     @classmethod
     def load(
-        cls, stores: dict[str, Path], split: str, device: torch.device, variants: int | None = None
+        cls,
+        stores: dict[str, Path],
+        split: str,
+        device: torch.device,
+        variants: int | None = None,
+        start: int = 0,
+        stop: int | None = None,
     ) -> "Sequences":
-        """A split, from the stores ``images`` and ``sequences``."""
+        """Rows ``start`` to ``stop`` of a split, from the stores ``images`` and ``sequences``."""
         images, sequences = Store(stores["images"]), Store(stores["sequences"])
-        pixels, steps = images.read(split, variants=variants), sequences.shape(split)[2] - 1
-        chunks, known = sequences.chunks(split, 0, *pixels.shape[:2]), images.attributes
+        pixels, known = images.read(split, start, stop, variants), images.attributes
+        chunks = sequences.chunks(split, start, start + len(pixels), pixels.shape[1])
+        steps = sequences.shape(split)[2] - 1
         return cls.of(pixels, steps, chunks, device, known["mean"], known["std"])
 
     def __len__(self) -> int:
@@ -74,15 +83,18 @@ class Sequences:
         part = (slice(count), slice(variants))
         return replace(self, images=self.images[part], places=self.places[part])
 
-    def batch(self, rows: Tensor | slice, variants: Tensor | int = 0) -> Batch:
+    def batch(
+        self, rows: Tensor | slice, variants: Tensor | int = 0, dtype: torch.dtype = torch.float32
+    ) -> Batch:
         image = (self.images[rows, variants] / 255 - self.mean) / self.std  # Eq 50
         packed = self.frames[self.places[rows, variants]]
-        masks = torch.nn.functional.embedding(packed.int(), self.bits)
+        masks = torch.nn.functional.embedding(packed.int(), self.bits.to(dtype))
         return Batch(image, masks.flatten(-2)[..., : self.size])
 
     def in_order(self, batch: int) -> Iterator[Batch]:
+        """With boolean masks: as floats, they would take more memory than most models need."""
         for first in range(0, len(self), batch):
-            yield self.batch(slice(first, first + batch))
+            yield self.batch(slice(first, first + batch), dtype=torch.bool)
 
     def draw(self, seed: int, epoch: int, batch: int, count: int) -> list[tuple[Tensor, Tensor]]:
         """An epoch's ``count`` batches as (rows, variants).
@@ -97,3 +109,15 @@ class Sequences:
             rows, variants = torch.from_numpy(picks).to(self.images.device)
             batches += zip(rows.split(batch), variants.split(batch), strict=True)
         return batches[:count]
+
+
+class Stream:
+    """A split that is read a part at a time, for a pass whose memory does not grow with it."""
+
+    def __init__(self, stores: dict[str, Path], split: str, device: torch.device) -> None:
+        self.count = Store(stores["images"]).shape(split)[0]
+        self.load = partial(Sequences.load, stores, split, device)
+
+    def __iter__(self) -> Iterator[Sequences]:
+        for first in range(0, self.count, PART):
+            yield self.load(start=first, stop=first + PART)

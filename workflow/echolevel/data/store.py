@@ -19,7 +19,7 @@ NAME = "store.zarr"  # nested, to keep Snakemake's marker file out of it
 CHUNK_BYTES = 2**21
 SHARD_BYTES = 2**27
 
-#: Some rows, one variant, and their bytes.
+#: Some rows, counted from the first one asked for, one variant, and their bytes.
 Chunk = tuple[slice, int, NDArray[np.uint8]]
 
 
@@ -73,7 +73,7 @@ class Store:
         start, stop, _ = slice(start, stop).indices(count)
         out = np.empty((stop - start, min(variants or held, held), *item), np.uint8)
         for rows, variant, chunk in self.chunks(name, start, stop, out.shape[1]):
-            out[rows.start - start : rows.stop - start, variant] = chunk
+            out[rows, variant] = chunk
         return out
 
     def chunks(self, name: str, start: int, stop: int, variants: int) -> Iterator[Chunk]:
@@ -88,8 +88,8 @@ class Store:
             firsts = range(max(rows.start, start), rows.stop, array.chunks[0])
             try:
                 for first, variant in product(firsts, range(variants)):
-                    part = slice(first, min(first + array.chunks[0], rows.stop))
-                    yield part, variant, array[part, variant]
+                    last = min(first + array.chunks[0], rows.stop)
+                    yield slice(first - start, last - start), variant, array[first:last, variant]
             except (ValueError, RuntimeError, OSError) as error:
                 raise UserError(
                     f"the shard {shard} is damaged; delete the store to rebuild it"

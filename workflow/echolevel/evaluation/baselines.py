@@ -2,7 +2,7 @@
 
 import torch
 
-from echolevel.data.batches import Sequences
+from echolevel.data.batches import Stream
 from echolevel.device import prepare_device
 from echolevel.evaluation.counts import count
 from echolevel.evaluation.scorefile import write_scores
@@ -11,8 +11,8 @@ from echolevel.task import Task
 
 
 def run(task: Task) -> None:
-    data = Sequences.load(task.inputs, "test", prepare_device("cpu", task.threads))
+    data = Stream(task.inputs, "test", prepare_device("cpu", task.threads))
     for name, path in task.outputs.items():
         torch.manual_seed(task.settings["seed"])
-        arrays, _ = count(BASELINES[name](), data, "threshold")
+        arrays, _ = count(BASELINES[name](), data, data.count, "threshold")
         write_scores(path, arrays)

@@ -1,6 +1,7 @@
 """Everything that is kept of one predictor's pass over the test split."""
 
 import time
+from collections.abc import Iterable
 
 import numpy as np
 import torch
@@ -34,7 +35,7 @@ def _stored(value: Tensor) -> Array:
 
 
 def _count_next_step(model: Model, batch: Batch) -> dict[str, Tensor]:
-    start, steps, sweeps = batch.masks[:, :1], [], []
+    start, steps, sweeps = batch.masks[:, :1].float(), [], []
     for before, logits, truth in windows(model, batch):
         predicted = (logits > 0).float()
         steps.append(
@@ -63,19 +64,23 @@ def _count_batch(model: Model, batch: Batch, decoding: str) -> tuple[dict[str, A
     return {name: _stored(value) for name, value in counts.items()}, seconds
 
 
-def count(model: Model, data: Sequences, decoding: str) -> tuple[dict[str, Array], float]:
+def count(
+    model: Model, parts: Iterable[Sequences], images: int, decoding: str
+) -> tuple[dict[str, Array], float]:
     """The arrays of a score file, and the seconds that one image's roll-out took."""
-    arrays: dict[str, Array] = {"example_images": data.images[:EXAMPLES, 0].cpu().numpy()}
-    progress, done, seconds = Progress("test images", len(data)), 0, 0.0
-    for batch in batches(model, data):
-        pieces, spent = _count_batch(model, batch, decoding)
-        # Copied into place: small arrays kept from each batch would fragment the heap for good.
-        for name, piece in pieces.items():
-            if name not in arrays:
-                rows = min(EXAMPLES, len(data)) if name.startswith("example") else len(data)
-                arrays[name] = np.empty((rows, *piece.shape[1:]), piece.dtype)
-            place = arrays[name][done : done + len(piece)]
-            place[:] = piece[: len(place)]
-        seconds += spent
-        progress.update(done := done + len(batch.image))
-    return arrays, seconds / len(data)
+    arrays: dict[str, Array] = {}
+    progress, done, seconds = Progress("test images", images), 0, 0.0
+    for part in parts:
+        arrays.setdefault("example_images", part.images[:EXAMPLES, 0].cpu().numpy())
+        for batch in batches(model, part):
+            pieces, spent = _count_batch(model, batch, decoding)
+            # Copied into place: small arrays kept from each batch would fragment the heap for good.
+            for name, piece in pieces.items():
+                if name not in arrays:
+                    rows = min(EXAMPLES, images) if name.startswith("example") else images
+                    arrays[name] = np.empty((rows, *piece.shape[1:]), piece.dtype)
+                place = arrays[name][done : done + len(piece)]
+                place[:] = piece[: len(place)]
+            seconds += spent
+            progress.update(done := done + len(batch.image))
+    return arrays, seconds / images

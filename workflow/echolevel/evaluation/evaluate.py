@@ -2,7 +2,7 @@
 
 import torch
 
-from echolevel.data.batches import Sequences
+from echolevel.data.batches import Stream
 from echolevel.device import device_name, prepare_device
 from echolevel.evaluation.counts import count
 from echolevel.evaluation.echo import probe
@@ -17,8 +17,8 @@ def run(task: Task) -> None:
     task.device = device_name(device)
     model, settings = load_model(task.inputs["weights"].parent, task.site.get("source"))
     torch.manual_seed(settings["seed"])
-    data = Sequences.load(task.inputs, "test", device)
-    arrays, seconds = count(model.to(device), data, settings["decoding"])
+    data = Stream(task.inputs, "test", device)
+    arrays, seconds = count(model.to(device), data, data.count, settings["decoding"])
     write_scores(task.outputs["scores"], arrays)
-    write_json(task.outputs["echo"], probe(model, data.batch(slice(2))))
+    write_json(task.outputs["echo"], probe(model, data.load(stop=2).batch(slice(None))))
     write_json(task.outputs["timing"], {"seconds_per_image": seconds, "threads": task.threads})

@@ -26,7 +26,7 @@ def batches(model: Model, data: Sequences) -> Iterator[Batch]:
 
 def confusion(predicted: Tensor, truth: Tensor) -> Tensor:
     """TP, FP, FN and TN of each (height, width) frame of 0 and 1."""
-    predicted = predicted.to(truth.dtype)
+    predicted, truth = predicted.float(), truth.float()
     tp, called, actual = (x.sum((-2, -1)) for x in (predicted * truth, predicted, truth))
     pixels = truth.shape[-2] * truth.shape[-1]
     return torch.stack([tp, called - tp, actual - tp, pixels - called - actual + tp], -1).int()
@@ -41,7 +41,7 @@ def windows(model: Model, batch: Batch) -> Iterator[tuple[Tensor, Tensor, Tensor
     model.eval()
     state = None
     for first in range(0, batch.masks.shape[1] - 1, WINDOW):
-        masks = batch.masks[:, first : first + WINDOW + 1]
+        masks = batch.masks[:, first : first + WINDOW + 1].float()
         logits, state = model(batch.image, masks[:, :-1], state)
         yield masks[:, :-1], logits.float(), masks[:, 1:]
 
@@ -51,7 +51,7 @@ def closed_loop(model: Model, batch: Batch, decoding: str) -> Tensor:
     """M_1 to M_T from the image and M_0 alone, as booleans."""
     model.eval()
     rolled = torch.empty_like(batch.masks[:, 1:], dtype=torch.bool)
-    masks = roll_out(model, batch.image, batch.masks[:, 0], rolled.shape[1], decoding)
+    masks = roll_out(model, batch.image, batch.masks[:, 0].float(), rolled.shape[1], decoding)
     for step, mask in enumerate(masks):
         rolled[:, step] = mask
     return rolled

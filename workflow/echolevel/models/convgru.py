@@ -29,6 +29,7 @@ class ConvGRU(Model):
         channels: int = 11,
         width: int = 16,
         pooling: bool = True,
+        repeat_edge: bool = True,
         mixed_precision: bool = True,
     ) -> None:
         super().__init__()
@@ -36,7 +37,7 @@ class ConvGRU(Model):
             raise ValueError(f"pooling needs at least {POOLED} channels, not {channels}")
         self.pooling = pooling
         pooled = POOLED * pooling
-        self.cell = ConvGRUCell(1 + pooled, pooled, channels, width, mixed_precision)
+        self.cell = ConvGRUCell(1 + pooled, pooled, channels, width, repeat_edge, mixed_precision)
 
     def forward(self, image: Tensor, masks: Tensor, state: State | None) -> tuple[Tensor, State]:
         image = 4 * unit_range(image)[:, None]

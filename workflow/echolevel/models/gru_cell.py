@@ -37,18 +37,24 @@ class ConvGRUCell(nn.Module):
     The inputs, the state and the logits all change sign when the two regions swap. The hidden
     layers see them from the pixel's own side, so each example also teaches its mirror image.
 
+    With ``repeat_edge``, a neighbour beyond the image is a copy of the pixel at its edge, so the
+    rule learnt inside holds there too. Otherwise it is zero, and the edge needs a rule of its own.
+
     The cell notices whether a mask has ever differed from its prediction. A mask that corrects it
     is news, and the next will be close to it. Its own prediction is no news, and may need mending.
     That one bit lets the same weights train on roll-outs and on the solver's masks.
     """
 
-    def __init__(self, inputs: int, context: int, channels: int, width: int, mixed: bool) -> None:
+    def __init__(
+        self, inputs: int, context: int, channels: int, width: int, repeat_edge: bool, mixed: bool
+    ) -> None:
         super().__init__()
         if channels < 1 or width < 1:
             raise ValueError(f"channels ({channels}) and width ({width}) must be at least 1")
         self.channels, self.mixed = channels, mixed
+        self.padding = "replicate" if repeat_edge else "constant"
         self.initial = nn.Parameter(torch.rand(channels) / 2)
-        self.neighbours = nn.Conv2d(2 + inputs + channels, width, 3, padding=1, bias=False)
+        self.neighbours = nn.Conv2d(2 + inputs + channels, width, 3, bias=False)
         self.context = nn.Linear(len(CLOCKS) + 2 + context, width)
         self.mix = nn.Linear(width, width)
         self.gates = nn.Linear(width, 2 * channels + 1)  # update, candidate, and odds of staying
@@ -82,13 +88,13 @@ class ConvGRUCell(nn.Module):
         # A CPU convolves fastest with the channels last, and slices fastest with them first.
         side = sign.flatten(2)  # (batch, 1, pixels)
         local = torch.cat([sign, change, *inputs, hidden], 1)
+        local = F.pad(local.contiguous(memory_format=torch.channels_last), [1] * 4, self.padding)
         with products(sign.device, self.mixed):
-            seen = self.neighbours(local.contiguous(memory_format=torch.channels_last))
-            seen = seen.permute(0, 2, 3, 1).flatten(1, 2)  # (batch, pixels, width)
+            seen = self.neighbours(local).permute(0, 2, 3, 1).flatten(1, 2)  # (.., pixels, width)
             layer = torch.addcmul(
                 self.context(shared)[:, None], seen, side.mT.to(seen.dtype)
             ).relu_()
-            layer = layer + self.mix(layer).relu()
+            layer = layer + self.mix(layer.flatten(0, 1)).relu_().view_as(layer)
             weight = self.gates.weight + unaided[..., None] * self.unaided_gates
             gates = torch.baddbmm(self.gates.bias, layer, weight.mT).mT
 

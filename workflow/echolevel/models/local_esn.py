@@ -12,6 +12,7 @@ from echolevel.models.base import Batch, ReadoutModel, State
 from echolevel.models.logistic import fit_logistic, summarise
 from echolevel.models.pixel_reservoir import PixelReservoir
 from echolevel.models.regions import agree
+from echolevel.models.rollout import Decoder
 
 STILL = -16.0  # the logit of a flip away from the contour
 UNLIKELY = -6.5  # a pixel that the screen puts below this logit is not worth lifting
@@ -168,7 +169,7 @@ class LocalESN(ReadoutModel):
         self, batch: Batch, kind: int, random: torch.Generator
     ) -> Iterator[tuple[int, Rows, float]]:
         """Yield each step's phase, rows and loss, along the solver's masks or the model's own."""
-        mask, units = batch.masks[:, 0], None
+        mask, units, decode = batch.masks[:, 0], None, Decoder("threshold")
         for target in batch.masks[:, 1:].unbind(1):
             pixels, view, units = self.reservoir(batch.image, mask, units)
             phase = self._phase(units)
@@ -180,7 +181,7 @@ class LocalESN(ReadoutModel):
             kept = (draw < chance).nonzero()[:, 0]
             rows = Rows(view[kept], flip[kept], 1 / chance[kept])
             yield phase, rows, float(softplus(logits * (1 - 2 * flip)).sum())
-            mask = (_mask_logits(mask, pixels, logits) > 0).float() if kind == OWN else target
+            mask = decode(_mask_logits(mask, pixels, logits), mask) if kind == OWN else target
 
     def _refit(self, held: list[Held], blank: bool, release: bool) -> None:
         """Fit every phase to the rows held; with ``release``, keep only their summary."""
@@ -192,24 +193,27 @@ class LocalESN(ReadoutModel):
         for phase, (taught, own) in enumerate(held):
             if not taught:
                 continue
-            for parts in filter(None, (taught, own)):
-                parts[:] = [_joined(parts)]
-            view, flip, weight = _joined(taught + own)
-            first = len(taught[0].flip)
-            mixed = torch.cat([weight[:first], self.closed_loop * weight[first:]])
-            design = self._design(view)
-            for kind, weights in ((TAUGHT, weight[:first]), (OWN, mixed / (1 + self.closed_loop))):
-                for w, prior in (
-                    (self.screen[kind, phase], self.screen_prior[kind, phase]),
-                    (self.readout[kind, phase], self.readout_prior[kind, phase]),
-                ):
-                    columns, labels = design[: len(weights), : len(w)], flip[: len(weights)]
-                    best, hessian = fit_logistic(columns, labels, weights, w, prior, self.ridge)
-                    w.copy_(best)
-                    if release:
-                        prior.copy_(summarise(prior, hessian, best, self.ridge))
+            rows = Rows(*(torch.cat(column) for column in zip(*taught, *own, strict=True)))
+            first, design = sum(len(part.flip) for part in taught), self._design(rows.view)
+            mixed = torch.cat([rows.weight[:first], self.closed_loop * rows.weight[first:]])
+            for kind, weight in (TAUGHT, mixed[:first]), (OWN, mixed / (1 + self.closed_loop)):
+                part = slice(len(weight))
+                self._fit_readout((kind, phase), design[part], rows.flip[part], weight, release)
             if release:
                 held[phase] = [], []
+
+    def _fit_readout(
+        self, which: tuple[int, int], design: Tensor, flip: Tensor, weight: Tensor, release: bool
+    ) -> None:
+        """Fit one readout of one phase, and its screen."""
+        for w, prior in (
+            (self.screen[which], self.screen_prior[which]),
+            (self.readout[which], self.readout_prior[which]),
+        ):
+            best, hessian = fit_logistic(design[:, : len(w)], flip, weight, w, prior, self.ridge)
+            w.copy_(best)
+            if release:
+                prior.copy_(summarise(prior, hessian, best, self.ridge))
 
     def _design(self, view: Tensor) -> Tensor:
         """Return the rows that the readout weighs: a constant, the view and its lifted features."""
@@ -218,10 +222,6 @@ class LocalESN(ReadoutModel):
             z = (chunk - self.centre) / self.spread
             out[:, 1:linear], out[:, linear:] = z, self._lifted(z)
         return design
-
-
-def _joined(parts: list[Rows]) -> Rows:
-    return Rows(*(torch.cat(column) for column in zip(*parts, strict=True)))
 
 
 def _mask_logits(mask: Tensor, pixels: Tensor, flip: Tensor) -> Tensor:

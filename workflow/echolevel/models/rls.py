@@ -50,23 +50,24 @@ class RecurrentLevelSet(Model):
         channels: int = 9,
         width: int = 48,
         hidden_curvature: bool = True,
+        repeat_edge: bool = True,
         mixed_precision: bool = True,
     ) -> None:
         super().__init__()
         self.hidden_curvature = hidden_curvature
         # With the cell's own two inputs, nine channels fill the 16 that a CPU convolves at once.
-        self.cell = ConvGRUCell(5, 2, channels, width, mixed_precision)
+        self.cell = ConvGRUCell(5, 2, channels, width, repeat_edge, mixed_precision)
 
     def forward(self, image: Tensor, masks: Tensor, state: State | None) -> tuple[Tensor, State]:
-        image = unit_range(image)
         signs = 2 * masks - 1  # (batch, time, rows, columns)
+        if state is None:
+            first = signs[:, :1]
+            state = unit_range(image), torch.zeros_like(first), *self.cell.start(first)
+        image, running, memory = state[0], state[1], Memory(*state[2:])
         inside, outside = region_means(image, masks)
         # Half of (I - c2)^2 - (I - c1)^2, factored so that a tiny gap does not cancel.
         contrasts = (inside - outside) * (image[:, None] - (inside + outside) / 2)
         gaps = (inside - outside).abs()  # (batch, time, 1, 1)
-        if state is None:
-            state = torch.zeros_like(signs[:, :1]), *self.cell.start(signs[:, :1])
-        running, memory = state[0], Memory(*state[1:])
         logits = []
         frames = (x.split(1, 1) for x in (signs, contrasts, gaps))
         for sign, contrast, gap in zip(*frames, strict=True):
@@ -83,4 +84,4 @@ class RecurrentLevelSet(Model):
             context = [4 * gap.flatten(1), magnitude(gap.flatten(1))]
             logit, memory = self.cell(sign, inputs, context, memory)
             logits.append(logit)
-        return torch.cat(logits, 1), (running, *memory)
+        return torch.cat(logits, 1), (image, running, *memory)

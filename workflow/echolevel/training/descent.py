@@ -10,6 +10,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.nn.modules.batchnorm import _BatchNorm
 
 from echolevel.models.base import Batch, Model, State
+from echolevel.models.rollout import Decoder
 from echolevel.training.graphs import Graphed
 from echolevel.training.optimiser import Optimiser, rate_factor
 from echolevel.training.soap import Soap
@@ -65,12 +66,12 @@ class Descent:
     def _mixed(self, image: Tensor, masks: Tensor, *carried: Tensor) -> State:
         """Some sequences are fed the model's own likeliest masks. The labels stay the solver's."""
         own, likeliest, state = carried[0], carried[1], carried[2:]
-        pieces = []
+        pieces, decode = [], Decoder("threshold")
         for mask in masks[:, :-1].unbind(1):
             fed = torch.where(own[:, None, None], likeliest, mask)
             logits, state = self.model(image, fed[:, None], state or None)
             pieces.append(logits.float())
-            likeliest = (logits[:, 0] > 0).to(mask.dtype)
+            likeliest = decode(logits[:, 0], fed)
         losses = binary_cross_entropy_with_logits(
             torch.cat(pieces, 1), masks[:, 1:], reduction="none"
         ).mean((2, 3))  # (batch, time)

@@ -12,9 +12,9 @@ from echolevel.errors import UserError
 from echolevel.files import atomic, check_format, read_json, write_json
 from echolevel.models.base import Model
 from echolevel.training.build import build_model
-from echolevel.training.upgrade import upgraded
+from echolevel.training.upgrade import upgraded_model, upgraded_weights
 
-FORMAT = 2
+FORMAT = 3
 
 
 def write_tensors(path: Path, tensors: Mapping[str, Tensor], metadata: dict[str, str]) -> None:
@@ -41,7 +41,7 @@ def read_settings(folder: Path) -> dict[str, Any]:
 
 def load_model(folder: Path, source: str | None = None) -> tuple[Model, dict[str, Any]]:
     settings = read_settings(folder)
-    spec = settings["model"]
+    spec = upgraded_model(settings)
     if source is None and not spec.get("class", "").startswith("echolevel.models."):
         raise UserError(
             f"{folder} holds a model of your own, whose code is never run from a results folder. "
@@ -49,7 +49,7 @@ def load_model(folder: Path, source: str | None = None) -> tuple[Model, dict[str
         )
     model = build_model(spec, settings["size"], settings["seed"], source)
     try:
-        model.load_state_dict(upgraded(load_file(folder / "weights.safetensors"), settings))
+        model.load_state_dict(upgraded_weights(load_file(folder / "weights.safetensors"), settings))
     except (SafetensorError, RuntimeError, KeyError) as error:
         raise UserError(f"cannot load {folder / 'weights.safetensors'}: {error}") from error
     return model.eval(), settings

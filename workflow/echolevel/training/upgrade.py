@@ -8,8 +8,18 @@ from torch import Tensor
 
 Weights = dict[str, Tensor]
 
+PADDED_WITH_ZEROS = {"echolevel.models.convgru.ConvGRU", "echolevel.models.rls.RecurrentLevelSet"}
 
-def upgraded(weights: Weights, settings: dict[str, Any]) -> Weights:
+
+def upgraded_model(settings: dict[str, Any]) -> dict[str, Any]:
+    """The model's settings, with the options that it had before they could be chosen."""
+    spec = settings["model"]
+    if settings["format"] < 3 and spec.get("class") in PADDED_WITH_ZEROS:
+        return spec | {"options": spec["options"] | {"repeat_edge": False}}
+    return spec
+
+
+def upgraded_weights(weights: Weights, settings: dict[str, Any]) -> Weights:
     """Weights with which today's model predicts what the stored one did."""
     spec = settings["model"]
     if settings["format"] == 1 and spec.get("class") == "echolevel.models.local_esn.LocalESN":

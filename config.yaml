@@ -81,7 +81,7 @@ models:
         augmented: false
       closed_loop: 0.2
   rls:
-    training: {<<: *small, batch: 2, closed_loop: 0.5, bptt: 20, clip: 0.04}
+    training: {<<: *small, batch: 2, closed_loop: 0.5, bptt: 20, learning_rate: 0.0035, clip: 0.04}
 
 sweep: # Figure 27
   dataset: wsd
@@ -153,7 +153,7 @@ studies:
       convgru: {training: {epochs: 4, batches_per_epoch: 75, validation_images: 20}}
       rls:
         threads: 2
-        training: {epochs: 4, batches_per_epoch: 88, validation_images: 20}
+        training: {epochs: 4, batches_per_epoch: 90, validation_images: 20}
     sweep:
       factors:
         units: [64, 256, 1024]

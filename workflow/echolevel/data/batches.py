@@ -91,10 +91,9 @@ class Sequences:
         masks = torch.nn.functional.embedding(packed.int(), self.bits.to(dtype))
         return Batch(image, masks.flatten(-2)[..., : self.size])
 
-    def in_order(self, batch: int) -> Iterator[Batch]:
-        """With boolean masks: as floats, they would take more memory than most models need."""
+    def in_order(self, batch: int, dtype: torch.dtype = torch.float32) -> Iterator[Batch]:
         for first in range(0, len(self), batch):
-            yield self.batch(slice(first, first + batch), dtype=torch.bool)
+            yield self.batch(slice(first, first + batch), dtype=dtype)
 
     def draw(self, seed: int, epoch: int, batch: int, count: int) -> list[tuple[Tensor, Tensor]]:
         """An epoch's ``count`` batches as (rows, variants).

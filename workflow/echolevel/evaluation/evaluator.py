@@ -16,12 +16,15 @@ WINDOW = 10
 
 
 def batches(model: Model, data: Sequences) -> Iterator[Batch]:
-    """The split in order, in batches that suit the device and the model."""
+    """The split in order, in batches that suit the device and the model.
+
+    The masks are boolean: as floats, they would take more memory than most models need.
+    """
     if data.images.is_cuda:
         frames = 256
     else:  # large matrices want many rows; small networks want to stay in the cache
         frames = 32 if sum(p.numel() for p in model.parameters()) > 2**18 else 4
-    return data.in_order(max(1, frames * 64**2 // data.size**2))
+    return data.in_order(max(1, frames * 64**2 // data.size**2), torch.bool)
 
 
 def confusion(predicted: Tensor, truth: Tensor) -> Tensor:

@@ -17,7 +17,7 @@ from echolevel.training.soap import Soap
 
 #: A roll-out's loss is some twenty times that on the solver's masks, and far more when it is merely
 #: early or late. So it is weighed down, and beyond the knee only its logarithm counts.
-OWN_WEIGHT, OWN_KNEE = 0.4, 0.03
+OWN_WEIGHT, OWN_KNEE = 0.7, 0.03
 
 
 class Descent:

@@ -12,7 +12,8 @@ import torch
 from echolevel.errors import UserError
 from echolevel.training.saved import load_model
 
-RELEASES = {"0.1.0": "3bbd877", "0.2.0": "741d45e"}
+#: Each release's commit, and the format of its weights.
+RELEASES = {"0.1.0": ("3bbd877", 1), "0.2.0": ("741d45e", 2)}
 NAMES = ["cesn", "esn", "local_esn", "local_esn_data", "convgru", "rls"]
 
 TRAIN = """
@@ -35,21 +36,24 @@ for name in sys.argv[1:]:
 def stored(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("release")
     parts = ["workflow", "tests/small.py", "config.yaml"]
-    command = ["git", "archive", RELEASES[request.param], *parts]
+    commit, version = RELEASES[request.param]
+    command = ["git", "archive", commit, *parts]
     archive = subprocess.run(command, cwd=small.ROOT, capture_output=True)
     if archive.returncode:
         pytest.skip("needs the repository's history")
     subprocess.run(["tar", "x"], input=archive.stdout, cwd=folder, check=True)
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(["workflow", "tests"])}
     subprocess.run([sys.executable, "-c", TRAIN, *NAMES], cwd=folder, env=environment, check=True)
-    return folder
+    return folder, version
 
 
 def test_released_weights_predict_what_they_did(stored):
+    folder, version = stored
     batch = small.sequences(6).batch(slice(2))
     for name in NAMES:
-        model, _ = load_model(stored / name)
-        then = torch.load(stored / name / "logits.pt").sigmoid()
+        model, settings = load_model(folder / name)
+        assert settings["format"] == version
+        then = torch.load(folder / name / "logits.pt").sigmoid()
         assert (small.teacher_forced(model, batch).sigmoid() - then).abs().max() < 1e-3, name
 
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from material import MODELS, ROOT
 
-from echolevel.provenance.runner import THREAD_POOLS
+from echolevel.threads import THREAD_POOLS
 
 
 class Case(NamedTuple):

@@ -14,7 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from echolevel.scaffold import scaffold
+from echolevel.commands.init import scaffold
 
 ARCHIVE, RECORD, IMAGES = "cifar-10-binary.tar.gz", 3073, 60_000
 

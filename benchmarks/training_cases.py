@@ -10,8 +10,8 @@ from torch.utils.flop_counter import FlopCounterMode
 from echolevel import chan_vese
 from echolevel.data.batches import Sequences
 from echolevel.device import prepare_device
+from echolevel.models.build import build_model
 from echolevel.models.precision import has_bfloat16
-from echolevel.training.build import build_model
 from echolevel.training.descent import Descent
 
 

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 from echolevel.config import schema
 from echolevel.config.options import KINDS
-from echolevel.plan.reports import DATASETS
+from echolevel.report.catalogue import DATASETS
 
 ROOT = Path(__file__).resolve().parents[1]
 PUBLISHED = ROOT / "results" / "published"

@@ -5,12 +5,14 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - imagecodecs==2026.3.6
       - jinja2==3.1.6
       - markdown-it-py==4.4.0
       - matplotlib==3.11.2
       - networkx==3.6.1
       - numba==0.68.1
       - numpy==2.4.6
+      - pandas==3.1.2
       - pillow==13.0.0
       - pooch==1.9.0
       - pydantic==2.14.4

@@ -8,7 +8,7 @@ from filelock import FileLock
 from hypothesis import settings
 from projects import Project
 
-from echolevel.provenance.runner import limit_threads
+from echolevel.threads import limit_threads
 
 limit_threads(1)  # the tests run side by side
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)

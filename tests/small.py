@@ -13,7 +13,7 @@ from echolevel.data.batches import Sequences
 from echolevel.data.reader import resize
 from echolevel.data.sources import samples
 from echolevel.evaluation.evaluator import windows
-from echolevel.training.build import build_model
+from echolevel.models.build import build_model
 
 ROOT = Path(__file__).resolve().parents[1]
 THESIS_MODELS = ["cesn", "crnn", "clstm", "cgru", "cnn3d"]
@@ -41,12 +41,12 @@ def design(study="demo", /, **overrides):
 
 
 def settings(name, study="demo", options=None, **training):
-    recipe = design(study).models[name]
-    return recipe.changed("test", {"options": options or {}, "training": training}).settings
+    config = design(study).models[name]
+    return config.changed("test", {"options": options or {}, "training": training}).settings
 
 
 def model(name, study="demo", size=64, **options):
-    return build_model(settings(name, study, options)["model"], size, seed=0)
+    return build_model(settings(name, study, options).model, size, seed=0)
 
 
 def exact(name):

@@ -6,10 +6,10 @@ import shutil
 import pytest
 from projects import SCORES, flip_a_byte, read_csv
 
+from echolevel.commands.audit import audit
+from echolevel.commands.why import explain
 from echolevel.errors import UserError
-from echolevel.provenance.audit import audit
-from echolevel.provenance.record import job_ids
-from echolevel.provenance.why import explain
+from echolevel.records.record import job_ids
 
 WEIGHTS = "models/samples/cgru/seed0/weights.safetensors"
 

@@ -6,7 +6,7 @@ import sys
 import pytest
 from projects import ROOT
 
-from echolevel.plan.code import Code
+from echolevel.records.code import Code
 
 SOURCE = "from echolevel.models import rollout\n\ndef f(x):\n    return f'{x:>{3}}' + 'a'\n"
 
@@ -45,7 +45,7 @@ def test_only_what_can_change_a_result_counts(old, new, counts):
     [
         ("import echolevel.cli", "numpy pydantic"),
         (
-            "import echolevel.plan.targets, echolevel.plan.project as p; "
+            "import echolevel.plan.targets, echolevel.engine.project as p; "
             "p.Project(p.Path()).jobs('thesis')",
             "torch numba zarr",
         ),

@@ -9,8 +9,8 @@ from small import ROOT, design
 
 from echolevel.config.load import Configuration
 from echolevel.config.options import KINDS
+from echolevel.engine.project import Project
 from echolevel.errors import UserError
-from echolevel.plan.project import Project
 
 TEXT = (ROOT / "config.yaml").read_text()
 

@@ -14,10 +14,10 @@ from scipy import ndimage
 from small import design, photographs
 
 from echolevel import chan_vese
+from echolevel.config.archives import ARCHIVES
 from echolevel.data import batches, human, prepare, sequences, sources, store
 from echolevel.data.augment import augment, to_bytes
 from echolevel.data.batches import Sequences, Stream
-from echolevel.data.catalogue import ARCHIVES
 from echolevel.data.reader import resize
 from echolevel.data.splits import families, split
 from echolevel.data.store import Store

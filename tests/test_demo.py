@@ -4,7 +4,7 @@ import shutil
 
 from projects import ROOT, Project, read_csv
 
-from echolevel.plan.reports import TITLES
+from echolevel.report.catalogue import TITLES
 
 
 def test_the_demo_builds_every_kind_of_result_once(tmp_path):

@@ -5,10 +5,10 @@ import runpy
 
 import generate
 import pytest
+from echolevel.plan.layout import RULES
 from projects import ROOT, read_csv
 
-from echolevel.plan.layout import RULES
-from echolevel.provenance.audit import audit
+from echolevel.commands.audit import audit
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 PUBLISHED = ROOT / "results/published"

@@ -13,12 +13,12 @@ from echolevel.evaluation.echo import convergence, memory_capacity
 from echolevel.evaluation.evaluator import closed_loop, typical_rollout_iou
 from echolevel.models.base import Batch
 from echolevel.models.baselines import Copy, Threshold
+from echolevel.models.check import check_model
 from echolevel.models.esn import solve_readout
 from echolevel.models.reservoir import CONVOLVED_FROM, Reservoir
 from echolevel.models.rollout import Decoder
 from echolevel.models.wiring import unit_matrix
-from echolevel.plan.code import Code
-from echolevel.training.check import check_model
+from echolevel.records.code import Code
 from echolevel.training.descent import Descent
 from echolevel.training.loop import Training
 

@@ -11,8 +11,8 @@ from projects import ROOT, Project, read_csv, rules
 from small import photographs
 
 from echolevel import chan_vese
+from echolevel.engine.project import Project as Plan
 from echolevel.errors import UserError
-from echolevel.plan.project import Project as Plan
 
 AWKWARD = ["=1+1", "a_b & c", "100%", "<b>x", "é 名前", "$(touch pwned)", "it's"]
 #: The model of the how-to, so that the page is known to work.

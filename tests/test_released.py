@@ -10,7 +10,7 @@ import small
 import torch
 
 from echolevel.errors import UserError
-from echolevel.training.saved import load_model
+from echolevel.models.saved import load_model
 
 #: Each release's commit, and the format of its weights.
 RELEASES = {"0.1.0": ("3bbd877", 1), "0.2.0": ("741d45e", 2)}
@@ -19,7 +19,7 @@ NAMES = ["cesn", "esn", "local_esn", "local_esn_data", "convgru", "rls"]
 TRAIN = """
 import sys, pathlib, small, torch
 from echolevel.training.loop import Training
-from echolevel.training.saved import save_model
+from echolevel.models.saved import save_model
 
 data = small.sequences(6)
 for name in sys.argv[1:]:

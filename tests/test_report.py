@@ -14,7 +14,7 @@ from projects import read_csv
 from rocrate.rocrate import ROCrate
 
 from echolevel.evaluation.scorefile import write_scores
-from echolevel.provenance.digests import file_digest
+from echolevel.records.digests import file_digest
 from echolevel.report.claims import CLAIMS
 from echolevel.report.evidence import Evidence
 from echolevel.report.formats import to_csv, to_latex, to_markdown

@@ -13,10 +13,10 @@ from echolevel.data.batches import Sequences
 from echolevel.evaluation.counts import by_threshold
 from echolevel.evaluation.evaluator import confusion
 from echolevel.evaluation.metrics import THRESHOLDS, frame_score
+from echolevel.models.saved import load_model
 from echolevel.report.statistics import Measure, interval
 from echolevel.report.tables.human import either_way
 from echolevel.report.verdicts import positive
-from echolevel.training.saved import load_model
 
 
 def by_sets(predicted, truth):

@@ -11,7 +11,7 @@ from torch import nn
 from echolevel.errors import UserError
 from echolevel.evaluation.evaluator import next_step
 from echolevel.models.base import Model
-from echolevel.training.check import check_model
+from echolevel.models.check import check_model
 from echolevel.training.checkpoint import Checkpoint
 from echolevel.training.loop import Training
 from echolevel.training.optimiser import Optimiser, rate_factor

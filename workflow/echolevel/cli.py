@@ -27,7 +27,7 @@ def why(
     as_json: Annotated[bool, Option("--json", help="Print JSON, for scripts.")] = False,
 ) -> None:
     """Show the jobs that made a result or a cell, back to the archives."""
-    from echolevel.provenance.why import explain, holds, to_text
+    from echolevel.commands.why import explain, holds, to_text
 
     answer = explain(file, row, column)
     print(json.dumps(answer, indent=1) if as_json else to_text(answer))
@@ -50,7 +50,7 @@ def audit(
 
     overrides: dict[str, Any] = parse_overrides(config or [])
     if replay is not None:
-        from echolevel.provenance.replay import replay as again
+        from echolevel.commands.replay import replay as again
 
         path = folders[0] / replay if folders and not replay.exists() else replay
         same = again(path, overrides)
@@ -58,7 +58,7 @@ def audit(
         raise typer.Exit(0 if same else 1)
     if not folders:
         raise UserError("name a study's folder, or a result with --replay")
-    from echolevel.provenance.audit import audit as check
+    from echolevel.commands.audit import audit as check
 
     faults = 0
     for folder in folders:
@@ -97,9 +97,9 @@ def segment(
     steps: Annotated[int | None, Option(min=1, help="Steps. Default: 100, or the model's.")] = None,
 ) -> None:
     """Write a mask for each image, at the image's own size."""
-    from echolevel.segment.batch import segment_all
-    from echolevel.segment.evolvers import choose_evolver
-    from echolevel.segment.places import find_places
+    from echolevel.segmentation.batch import segment_all
+    from echolevel.segmentation.evolvers import choose_evolver
+    from echolevel.segmentation.places import find_places
 
     places, faults = find_places(images, out, overlay, animation)
     failed = segment_all(places, choose_evolver(model, code, size, steps), faults)
@@ -109,7 +109,7 @@ def segment(
 @app.command()
 def init(folder: Annotated[Path, Argument(help="A new or existing folder.")]) -> None:
     """Make a folder in which snakemake works. Nothing is overwritten."""
-    from echolevel.scaffold import scaffold
+    from echolevel.commands.init import scaffold
 
     for line in scaffold(folder):
         print(line)
@@ -118,7 +118,7 @@ def init(folder: Annotated[Path, Argument(help="A new or existing folder.")]) ->
 @app.command(hidden=True)
 def publish(folder: Path) -> None:
     """The last step of ``snakemake publish``, which first brings the study up to date."""
-    from echolevel.provenance.publish import publish as copy
+    from echolevel.commands.publish import publish as copy
 
     print(f"Published {folder} to {copy(folder)}.")
 

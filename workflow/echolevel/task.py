@@ -1,29 +1,46 @@
-"""What a stage's ``run`` function is handed."""
+"""What a stage's ``run(task, settings)`` gets beside its settings."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
+
+
+class UserFile(NamedTuple):
+    """One of the user's own files, and its digest when the run was planned."""
+
+    path: str
+    sha256: str
+
+
+@dataclass
+class Site:
+    """What a job needs that does not decide its result, so that changing it reruns nothing."""
+
+    device: str = "cpu"
+    checkpoint_seconds: float = float("inf")
+    #: The text of a user's model file. Its digest is part of the job's code.
+    source: str | None = None
+    #: The user's images or masks, by name. Their joint digest is one of the job's settings.
+    files: dict[str, UserFile] = field(default_factory=dict)
+    #: Where an archive is downloaded from, and the user's copy to take instead.
+    url: str | None = None
+    copy: str | None = None
 
 
 @dataclass
 class Task:
-    """One job's settings and files.
+    """One job's files, and where it runs."""
 
-    ``settings`` and the inputs decide the result. ``site`` holds what should not: the device,
-    where the user keeps their files, how often to checkpoint.
-    """
-
-    settings: dict[str, Any]
     inputs: dict[str, Path]
     outputs: dict[str, Path]
-    site: dict[str, Any] = field(default_factory=dict)
+    site: Site = field(default_factory=Site)
     threads: int = 1
     #: The study's folder.
     root: Path = Path()
     #: A folder for checkpoints, seen only by jobs with the same data, settings and code.
     scratch: Path = Path()
     #: A folder for TensorBoard's events.
-    events: Path = Path("logs")
+    events: Path | None = None
     #: Filled in by a stage that computes on something other than the CPU.
     device: str = "cpu"
     #: Filled in by a table: for each row and column, the inputs that the cell was computed from.

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+from echolevel.config.archives import ARCHIVES
+from echolevel.config.datasets import Dataset
 from echolevel.config.fields import nearest
 from echolevel.config.load import Tree
+from echolevel.config.models import ModelConfig, configure_model, sweep_points
 from echolevel.config.options import KINDS
-from echolevel.config.recipes import Recipe, recipe, sweep_points
-from echolevel.config.schema import Ablations, Dataset, Study, Sweep
-from echolevel.data.catalogue import ARCHIVES
+from echolevel.config.schema import Ablations, Study, Sweep
 from echolevel.errors import UserError
 
 T = TypeVar("T")
@@ -20,7 +21,7 @@ T = TypeVar("T")
 class Series:
     """The points of one search or sweep."""
 
-    recipe: Recipe
+    config: ModelConfig
     points: list[Tree]
     #: For a sweep: its dataset, its model, and each factor's points as indices into ``points``.
     dataset: str = ""
@@ -58,7 +59,9 @@ class Design:
         for key, dataset in self.datasets.items():
             _check_dataset(key, dataset)
         entries = _only("only_models", study.models, study.only_models)
-        self.models = {key: recipe(study, key, entry, root) for key, entry in entries.items()}
+        self.models = {
+            key: configure_model(study, key, entry, root) for key, entry in entries.items()
+        }
         self.searches: dict[str, Series] = {}
         for key, entry in entries.items():
             if entry.search:
@@ -71,7 +74,7 @@ class Design:
             if sweep and self._applies(key, sweep)
         }
         #: By the name ``model+variant``.
-        self.ablations: dict[str, Recipe] = {}
+        self.ablations: dict[str, ModelConfig] = {}
         if (plan := study.ablations) and self._applies("ablations", plan):
             for key, variant in plan.variants.items():
                 changes = variant.model_dump(exclude_unset=True)

@@ -59,7 +59,10 @@ SEVERAL = (Field(min_length=1), BeforeValidator(_listed), AfterValidator(_distin
 
 class Section(BaseModel):
     model_config = ConfigDict(
-        allow_inf_nan=False, coerce_numbers_to_str=True, use_attribute_docstrings=True
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        use_attribute_docstrings=True,
+        defer_build=True,  # a job then builds only the validators that it uses
     )
 
     @model_validator(mode="before")

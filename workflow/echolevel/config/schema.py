@@ -1,24 +1,22 @@
 """The keys of a study. The text under each one is its entry in docs/configuration.md."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field
 
+from echolevel.config.data import Augment, Solver, Split
+from echolevel.config.datasets import Dataset
 from echolevel.config.fields import (
     SEVERAL,
-    BelowOne,
     Count,
     Name,
     NonNegative,
-    Number,
-    Positive,
     Section,
     Seed,
-    Share,
-    SomeShare,
     Whole,
 )
+from echolevel.config.training import Training
 
 Values = Annotated[list[Any], *SEVERAL]
 
@@ -27,103 +25,6 @@ def _decoding(text: str) -> str:
     if not re.fullmatch(r"threshold|sample|accumulate:\d*\.?\d+", text):
         raise ValueError("must be threshold, sample, or accumulate:X with a number X")
     return text
-
-
-def _pattern(text: str) -> str:
-    try:
-        re.compile(text)
-    except re.error as error:
-        raise ValueError(f"must be 'folder' or a regular expression ({error})") from error
-    return text
-
-
-class Split(Section):
-    train: SomeShare
-    """Share of the images for training."""
-    validation: SomeShare
-    """Share for early stopping, searches and the choice of decoding."""
-    test: SomeShare
-    """Share for the reported scores."""
-
-    @model_validator(mode="after")
-    def _whole(self) -> Self:
-        if abs((total := self.train + self.validation + self.test) - 1) > 1e-6:
-            raise ValueError(f"the three shares must add up to 1, not {total:g}")
-        return self
-
-
-class Augment(Section):
-    variants: Count
-    """Stored versions of each training image, the first unchanged. 1 turns augmentation off."""
-    flip: Share
-    """Chance of a flip along each axis."""
-    angles: Annotated[list[Number], *SEVERAL]
-    """Rotations to draw from, in degrees."""
-    noise_variance: NonNegative
-    """Variance of the Gaussian noise, on a grey scale of 0 to 1."""
-
-
-class Solver(Section):
-    steps: Annotated[Whole, Field(ge=2, le=10_000)]
-    """Steps of each evolution."""
-    mu: NonNegative
-    """Weight of the contour's length."""
-    dt: Positive
-    """Time step."""
-    lambda1: NonNegative
-    """Weight of the fit inside the contour."""
-    lambda2: NonNegative
-    """Weight of the fit outside it."""
-    start: Literal["checkerboard", "sine", "disk"]
-    """The initial level set."""
-    square: Count
-    """Side of a board's squares, in pixels."""
-
-
-class Dataset(Section):
-    images: Annotated[Whole, Field(ge=3)] | None = None
-    """Use a seeded sample of this many images, balanced over CIFAR's classes. Default: all."""
-    folder: str | None = None
-    """A folder of your own images. Without it, the name must be that of a built-in dataset."""
-    masks: str | None = None
-    """A folder of human masks, named as their images are."""
-    group_by: Annotated[str, AfterValidator(_pattern)] | None = None
-    """What must stay on one side of the split: `folder`, or a regular expression on the name."""
-
-
-class Training(Section):
-    epochs: Count
-    """Epochs at most. Each ends with a validation."""
-    batch: Count
-    """Sequences side by side."""
-    batches_per_epoch: Count | None
-    """Batches in an epoch, whatever the dataset's size. `null`: one pass over the images."""
-    bptt: Count
-    """Steps between updates."""
-    patience: Count | None
-    """Stop after this many epochs without a better validation IoU. `null`: never."""
-    optimiser: Literal["sgd", "adamw", "soap"]
-    """`soap` is for small networks. Readout models ignore this key and the next seven."""
-    learning_rate: Positive
-    """The initial rate."""
-    momentum: BelowOne
-    """SGD's momentum, or AdamW's first beta."""
-    weight_decay: NonNegative
-    """Added to SGD's gradient; decoupled in AdamW."""
-    schedule: Literal["steps", "cosine", "constant"]
-    """`steps` divides the rate by 10 after every fifth of the epochs."""
-    clip: Positive | None
-    """Largest gradient norm. `null`: no clipping."""
-    norm_batches: Count | None
-    """Batches after which BatchNorm's statistics are fixed. `null`: never."""
-    closed_loop: Share
-    """Share of the sequences in which the model is fed its own masks."""
-    augmented: bool
-    """Whether to draw from the augmented variants."""
-    share: SomeShare
-    """Share of the training images to use."""
-    validation_images: Count | None
-    """Validation images used after each epoch. `null`: all."""
 
 
 class Search(Section):

@@ -10,6 +10,7 @@ from pathlib import Path
 import pooch
 from requests import RequestException
 
+from echolevel.config.data import DownloadSettings
 from echolevel.errors import UserError
 from echolevel.files import atomic, write_json
 from echolevel.task import Task
@@ -17,20 +18,19 @@ from echolevel.task import Task
 RETRIES = 3
 
 
-def run(task: Task) -> None:
-    name, url = task.settings["name"], task.settings["url"]
-    official, supplied = task.settings["official_sha256"], task.settings["supplied_sha256"]
+def run(task: Task, settings: DownloadSettings) -> None:
+    name, url, copy = settings.name, str(task.site.url), task.site.copy
+    official, supplied = settings.official_sha256, settings.supplied_sha256
     with atomic(task.outputs["archive"]) as draft:
-        if supplied:
-            _copy(task.site["copy"], draft, name)
+        if copy or supplied:
+            _copy(copy, draft, name)
         else:
             _download(url, official, draft, name)
         digest = pooch.file_hash(str(draft))
-        if supplied and digest != supplied:
-            raise UserError(f"{task.site['copy']} changed after the run was planned; run again")
+        if copy and digest != (supplied or official or digest):
+            raise UserError(f"{copy} changed after the run was planned; run again")
         if fault := _fault(draft, name):
-            origin = task.site["copy"] if supplied else url
-            raise UserError(f"{origin} is not a whole archive ({fault}). {_advice(name)}")
+            raise UserError(f"{copy or url} is not a whole archive ({fault}). {_advice(name)}")
     if digest == official or not supplied:
         origin = "official" if official else "official address, no checksum known"
     else:

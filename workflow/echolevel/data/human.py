@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from echolevel.config.datasets import MaskSettings
 from echolevel.data.folders import stem
 from echolevel.data.reader import grey, read_pixels, resize
 from echolevel.data.sources import unchanged, wsd_name
@@ -41,8 +42,8 @@ def labelled(pixels: NDArray[Any]) -> NDArray[np.bool_]:
 
 
 def _masks(task: Task) -> Iterator[tuple[str, NDArray[np.bool_]]]:
-    for name, file in task.site.get("files", {}).items():
-        yield stem(name), labelled(read_pixels(unchanged(**file)))
+    for name, file in task.site.files.items():
+        yield stem(name), labelled(read_pixels(unchanged(file)))
     for path in task.inputs_under("archive").values():
         with zipfile.ZipFile(path) as archive:
             for member in sorted(archive.namelist()):
@@ -51,7 +52,7 @@ def _masks(task: Task) -> Iterator[tuple[str, NDArray[np.bool_]]]:
                     yield wsd_name(path, match[1]), painted(pixels)
 
 
-def run(task: Task) -> None:
+def run(task: Task, settings: MaskSettings) -> None:
     images, sequences = Store(task.inputs["images"]), Store(task.inputs["sequences"])
     size = images.attributes["size"]
     votes = defaultdict(list)
@@ -61,7 +62,7 @@ def run(task: Task) -> None:
     for split, names in images.attributes["ids"].items():
         last = sequences.read(split, variants=1)[:, 0, -1]
         for row, name in enumerate(names):
-            if drawn := votes.get(stem(name) if "files" in task.site else name):
+            if drawn := votes.get(stem(name) if task.site.files else name):
                 test_rows.append(row if split == "test" else -1)
                 human.append(np.mean(drawn, axis=0) >= 0.5)
                 solver.append(np.unpackbits(last[row], axis=-1, count=size))

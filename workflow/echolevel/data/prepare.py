@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from echolevel.config.data import PrepareSettings
 from echolevel.data import sources, store
 from echolevel.data.augment import augment, to_bytes
 from echolevel.data.reader import resize
@@ -14,13 +15,12 @@ from echolevel.progress import Progress
 from echolevel.task import Task
 
 
-def _pictures(task: Task) -> Iterator[sources.Picture]:
-    settings = task.settings
-    source = settings["source"]
+def _pictures(task: Task, settings: PrepareSettings) -> Iterator[sources.Picture]:
+    source = settings.source
     if source == "samples":
-        yield from sources.samples(settings["images"], settings["seed"])
+        yield from sources.samples(settings.images or 0, settings.seed)
     elif source == "folder":
-        yield from sources.folder(task.site["files"], settings["group_by"])
+        yield from sources.folder(task.site.files, settings.group_by)
     for path in task.inputs_under("archive").values():
         if source == "wsd":
             pictures = sources.wsd(path)
@@ -34,13 +34,12 @@ def _pictures(task: Task) -> Iterator[sources.Picture]:
         yield from pictures
 
 
-def run(task: Task) -> None:
-    settings = task.settings
-    size, seed, wanted = settings["size"], settings["seed"], settings["images"]
+def run(task: Task, settings: PrepareSettings) -> None:
+    size, seed, wanted = settings.size, settings.seed, settings.images
     pictures = sorted(
         (
             picture._replace(pixels=to_bytes(resize(picture.pixels, size, size)))  # type: ignore[arg-type]
-            for picture in _pictures(task)
+            for picture in _pictures(task, settings)
         ),
         key=lambda picture: picture.name,
     )
@@ -53,7 +52,7 @@ def run(task: Task) -> None:
     names, groups = [p.name for p in pictures], [p.group for p in pictures]
     images = np.array([picture.pixels for picture in pictures], np.uint8)
     del pictures
-    splits = split(families(images, groups), settings["split"], random)
+    splits = split(families(images, groups), settings.split.model_dump(), random)
 
     # Eq 50's statistics, from the training images as they are before augmentation.
     counts = sum(np.bincount(images[index].ravel(), minlength=256) for index in splits["train"])
@@ -62,8 +61,7 @@ def run(task: Task) -> None:
     std = float(np.average((levels - mean) ** 2, weights=counts) ** 0.5) or 1.0
     ids = {name: [names[index] for index in members] for name, members in splits.items()}
 
-    recipe = dict(settings["augment"])
-    variants = recipe.pop("variants")
+    variants, options = settings.augment.variants, settings.augment.model_dump(exclude={"variants"})
     progress, done = Progress("images", len(images)), 0
     with atomic(task.outputs["images"]) as draft:
         group = store.create(draft, {"mean": mean, "std": std, "size": size, "ids": ids})
@@ -74,10 +72,10 @@ def run(task: Task) -> None:
                 block = np.repeat(images[members[rows], None], shape[1], axis=1)
                 for row in block:
                     for variant in row[1:]:
-                        variant[:] = augment(row[0], random, **recipe)
+                        variant[:] = augment(row[0], random, **options)
                 array[rows] = block
                 progress.update(done := done + len(block))
     listing = {"images": {name: len(members) for name, members in splits.items()}, "ids": ids}
-    if "files" in task.site:
-        listing["sha256"] = {name: file["sha256"] for name, file in task.site["files"].items()}
+    if task.site.files:
+        listing["sha256"] = {name: file.sha256 for name, file in task.site.files.items()}
     write_json(task.outputs["listing"], listing)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from echolevel.config.data import SolveSettings
 from echolevel.data import store
 from echolevel.files import atomic, write_json
 from echolevel.progress import Progress
@@ -23,14 +24,14 @@ def _solve(solver: Solver, variants: NDArray[np.uint8], packed: NDArray[np.uint8
     packed[:] = np.packbits(masks, axis=None if whole else -1).reshape(packed.shape)
 
 
-def run(task: Task) -> None:
+def run(task: Task, settings: SolveSettings) -> None:
     images = store.Store(task.inputs["images"])
     size, ids = images.attributes["size"], images.attributes["ids"]
-    solver = Solver((size, size), **task.settings["solver"])
+    solver = Solver((size, size), **settings.solver.model_dump())
     frames = (solver.steps + 1, size, (size + 7) // 8)
     progress, done = Progress("images", sum(map(len, ids.values()))), 0
     with atomic(task.outputs["sequences"]) as draft, ThreadPoolExecutor(task.threads) as pool:
-        group = store.create(draft, {"size": size, "solver": task.settings["solver"]})
+        group = store.create(draft, {"size": size, "solver": settings.solver.model_dump()})
         for name in ids:
             array: Any = store.add_array(group, name, images.shape(name)[:2] + frames)
             for rows in store.shard_rows(array):

@@ -8,13 +8,14 @@ import zipfile
 from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from echolevel.data.folders import group_of
 from echolevel.data.reader import Grey, grey, read_image
 from echolevel.errors import UserError
+from echolevel.task import UserFile
 
 PHOTOGRAPHS = """
     astronaut.png brick.png camera.png cell.png chelsea.png clock_motion.png coffee.png
@@ -80,14 +81,14 @@ def cifar(path: Path, label_bytes: int) -> Iterator[Picture]:
             yield Picture(name, grey(colour), name, int(record[label_bytes - 1]))
 
 
-def unchanged(path: str, sha256: str) -> Path:
+def unchanged(planned: UserFile) -> Path:
     """The user's file, provided that it is still the one that the run was planned for."""
-    file = Path(path)
-    if not file.is_file() or hashlib.sha256(file.read_bytes()).hexdigest() != sha256:
-        raise UserError(f"{path} changed after the run was planned; run again")
+    file = Path(planned.path)
+    if not file.is_file() or hashlib.sha256(file.read_bytes()).hexdigest() != planned.sha256:
+        raise UserError(f"{file} changed after the run was planned; run again")
     return file
 
 
-def folder(files: dict[str, Any], group_by: str | None) -> Iterator[Picture]:
+def folder(files: dict[str, UserFile], group_by: str | None) -> Iterator[Picture]:
     for name, file in files.items():
-        yield Picture(name, read_image(unchanged(**file)), group_of(name, group_by))
+        yield Picture(name, read_image(unchanged(file)), group_of(name, group_by))

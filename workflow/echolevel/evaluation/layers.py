@@ -9,8 +9,8 @@ from torch import nn
 from echolevel.device import prepare_device
 from echolevel.files import write_json
 from echolevel.models.base import Model
+from echolevel.models.build import build_model
 from echolevel.task import Task
-from echolevel.training.build import build_model
 
 
 def trace(model: Model, size: int) -> list[dict[str, Any]]:

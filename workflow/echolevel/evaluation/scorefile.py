@@ -1,4 +1,4 @@
-"""The file of test counts that every table and figure reads.
+"""The score file: a predictor's counts for every test frame.
 
 ==============  ====================  ========================================================
 ``next_step``   (images, steps, 4)    TP, FP, FN, TN of each prediction from the solver's masks
@@ -22,12 +22,12 @@ from echolevel.files import atomic, check_format
 FORMAT = 1
 
 
-def write_scores(path: Path, arrays: Mapping[str, Array]) -> None:
+def write_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
     with atomic(path) as draft:
         np.savez_compressed(draft, allow_pickle=False, format=FORMAT, **arrays)
 
 
-def read_scores(path: Path, *names: str) -> list[Array]:
+def read_arrays(path: Path) -> dict[str, Array]:
     with np.load(path) as stored:
         check_format(stored["format"], FORMAT, path)
-        return [stored[name] for name in names]
+        return {name: stored[name] for name in stored if name != "format"}

@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from echolevel.files import read_json, write_text
-from echolevel.provenance.record import Record, chain
+from echolevel.records.record import Record, chain
 from echolevel.task import Task
 
 FIRST = ("claims", "scores")  # the parts that lead their section

@@ -13,8 +13,8 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
 from echolevel.errors import UserError
+from echolevel.models.saved import write_tensors
 from echolevel.progress import log
-from echolevel.training.saved import write_tensors
 
 SIGNALS = (signal.SIGTERM, signal.SIGINT)
 

@@ -5,13 +5,13 @@ import io
 
 import torch
 
+from echolevel.config.grid import at_point
 from echolevel.data.store import Store
 from echolevel.evaluation.evaluator import typical_rollout_iou
 from echolevel.files import read_json, write_json, write_text
 from echolevel.memory import peak_memory_mb
+from echolevel.models.saved import save_model
 from echolevel.task import Task
-from echolevel.training.points import at_point
-from echolevel.training.saved import save_model
 from echolevel.training.workbench import Workbench
 
 

@@ -2,13 +2,13 @@
 
 from typing import Any
 
+from echolevel.config.grid import at_point
 from echolevel.data.batches import Sequences
 from echolevel.evaluation.echo import probe
 from echolevel.evaluation.evaluator import next_step
 from echolevel.files import read_json, remove, write_json
 from echolevel.progress import Progress
 from echolevel.task import Task
-from echolevel.training.points import at_point
 from echolevel.training.workbench import Workbench
 
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from echolevel.data.batches import Sequences
 from echolevel.device import device_name, prepare_device
+from echolevel.models.build import build_model
+from echolevel.models.check import check_model
 from echolevel.task import Task
-from echolevel.training.build import build_model
-from echolevel.training.check import check_model
 from echolevel.training.loop import Row, Training
 
 

@@ -1,0 +1,1 @@
+"""The commands behind ``echolevel``, one to a file."""

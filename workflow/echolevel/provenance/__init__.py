@@ -1,1 +1,0 @@
-"""What each job records, and the tools that read those records."""

@@ -1,0 +1,1 @@
+"""Jobs, their records, what makes a result stale, and the cache of finished work."""

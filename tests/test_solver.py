@@ -48,6 +48,20 @@ def test_the_other_starts_are_scikit_images(ours, theirs):
     assert (chan_vese(images, 60, start=ours, square=5)[:, -1] == expected).mean() >= 0.999
 
 
+def test_an_array_is_the_start():
+    images = photographs(3)
+    rows, columns = np.indices((64, 64))
+    phi = np.array([1 - np.hypot(rows - 20, columns - x) / 15 for x in (20, 30, 40)])
+    expected = np.array([oracle(image, 60, own) for image, own in zip(images, phi, strict=True)])
+    masks = chan_vese(images, 60, start=phi)
+    assert (masks[:, 0] == (phi > 0)).all() and (masks[:, -1] == expected).mean() >= 0.999
+
+    mask = phi[0] > 0
+    expected = chan_vese(images, 60, start=np.stack([mask - 0.5] * 3))
+    for same in (mask, mask * 1.0, mask * np.uint8(255), np.asfortranarray(mask), mask.tolist()):
+        assert (chan_vese(images, 60, start=same) == expected).all()
+
+
 def test_threads_do_not_change_a_large_image():
     image = photographs(1, 400)
     assert (chan_vese(image, 60, threads=1) == chan_vese(image, 60, threads=2)).all()
@@ -70,6 +84,14 @@ def test_blank_and_tiny_images():
         (np.full((1, 8, 8), np.nan), {}, "NaN"),
         (np.zeros((1, 8, 8)), {"dt": 0}, "dt must be above 0"),
         (np.zeros((1, 8, 8)), {"start": "ring"}, "checkerboard, sine or disk"),
+        (np.zeros((64, 80, 3)), {}, "one colour image"),
+        (np.zeros((64, 80, 4)), {}, "one colour image"),
+        (np.zeros((1, 8, 8)), {"start": np.ones((8, 9))}, "start must have the image's shape"),
+        (np.zeros((1, 8, 8)), {"start": None}, "start must have the image's shape"),
+        (np.zeros((3, 8, 8)), {"start": np.ones((2, 8, 8))}, "start holds 2 arrays for 3"),
+        (np.zeros((1, 8, 8)), {"start": np.full((8, 8), np.nan)}, "start holds NaN"),
+        (np.zeros((1, 8, 8)), {"start": np.full((8, 8), "a")}, "start must hold numbers"),
+        (np.zeros((1, 8, 8)), {"start": np.arange(64).reshape(8, 8)}, "start is neither"),
     ],
 )
 def test_bad_input_is_named(images, options, cause):

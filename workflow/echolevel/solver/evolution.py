@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -12,44 +13,47 @@ from numpy.typing import ArrayLike, NDArray
 
 from echolevel.solver import kernel
 from echolevel.solver.kernel import Floats, Levels, Masks
-from echolevel.solver.start import initial_level_set
+from echolevel.solver.start import given_level_set, initial_level_set
 
 BAND_PIXELS = 2**16  # a smaller band is done before another thread has woken
 
 
+@dataclass(eq=False)
 class Solver:
-    """Chan-Vese with fixed parameters, for images of one shape."""
+    """Chan-Vese with fixed parameters, for images of one shape. See ``chan_vese`` for each."""
 
-    def __init__(
-        self,
-        shape: tuple[int, ...],
-        steps: int = 100,
-        mu: float = 0.2,
-        dt: float = 0.5,
-        lambda1: float = 1,
-        lambda2: float = 1,
-        start: str = "checkerboard",
-        square: int = 4,
-    ) -> None:
-        for name, value in dict(steps=steps, mu=mu, lambda1=lambda1, lambda2=lambda2).items():
-            if not 0 <= value < np.inf:
+    shape: tuple[int, ...]
+    steps: int = 100
+    mu: float = 0.2
+    dt: float = 0.5
+    lambda1: float = 1
+    lambda2: float = 1
+    start: str | ArrayLike = "checkerboard"
+    square: int = 4
+
+    def __post_init__(self) -> None:
+        for name in ("steps", "mu", "lambda1", "lambda2"):
+            if not 0 <= (value := getattr(self, name)) < np.inf:
                 raise ValueError(f"{name} must be 0 or more, not {value}")
-        for name, value in dict(dt=dt, square=square).items():
-            if not 0 < value < np.inf:
+        for name in ("dt", "square"):
+            if not 0 < (value := getattr(self, name)) < np.inf:
                 raise ValueError(f"{name} must be above 0, not {value}")
-        self.steps = steps
-        self.start = np.pad(initial_level_set(shape, start, square), 1, mode="edge")
-        self.terms = np.array([0, 0, mu, dt, lambda1, lambda2], np.float32)
+        if isinstance(self.start, str):
+            phi = initial_level_set(self.shape, self.start, self.square)
+        else:
+            phi = given_level_set(tuple(self.shape), self.start)
+        self.phi = np.ascontiguousarray(np.pad(phi, 1, mode="edge"))
+        self.terms = np.array([0, 0, self.mu, self.dt, self.lambda1, self.lambda2], np.float32)
 
     def fill(self, images: NDArray[Any], masks: Masks) -> None:
         """Write the evolutions of (n, height, width) images to ``masks``, on this thread."""
         for grey, levels, out in zip(*_scaled(images), masks, strict=True):
-            kernel.evolve(grey, levels, self.start, self.terms, out)
+            kernel.evolve(grey, levels, self.phi, self.terms, out)
 
     def frames(self, image: NDArray[Any], threads: int = 1) -> Iterator[Masks]:
         """Yield one image's masks from M_0 on, holding only the current one."""
         (grey,), (levels,) = _scaled(image[None])
-        phi, new, terms = self.start.copy(), self.start.copy(), self.terms.copy()
+        phi, new, terms = self.phi.copy(), self.phi.copy(), self.terms.copy()
         count = max(1, min(threads, image.size // BAND_PIXELS, len(image)))
         bands = list(pairwise(len(image) * i // count for i in range(count + 1)))
 
@@ -85,41 +89,58 @@ def _scaled(images: NDArray[Any]) -> tuple[Floats, Levels]:
     return grey, np.rint(scaled, out=scaled).astype(np.int32)
 
 
-def chan_vese(
-    images: ArrayLike,
-    steps: int = 100,
-    mu: float = 0.2,
-    dt: float = 0.5,
-    lambda1: float = 1,
-    lambda2: float = 1,
-    *,
-    start: str = "checkerboard",
-    square: int = 4,
-    threads: int | None = None,
-) -> Masks:
-    """Evolve (n, height, width) grey images into (n, steps + 1, height, width) masks, M_0 first.
-
-    ``start`` is ``checkerboard``, ``sine`` or ``disk``, and ``square`` a board's pitch in pixels.
-    ``threads`` defaults to all the cores, and does not change the result.
-    """
+def _stack(images: ArrayLike) -> NDArray[Any]:
     stack = np.asarray(images)
     if stack.ndim != 3 or 0 in stack.shape[1:]:
         raise ValueError(
             f"images must have the shape (n, height, width), not {stack.shape}; "
             "pass a single grey image as image[None]"
         )
+    if stack.shape[2] in (3, 4) and min(stack.shape[:2]) > 4:
+        raise ValueError(
+            f"images has the shape {stack.shape} of one colour image, not (n, height, width); "
+            "make it grey, as echolevel.read_image does, and pass grey[None]"
+        )
+    return stack
+
+
+def chan_vese(
+    images: ArrayLike,
+    steps: int = Solver.steps,
+    mu: float = Solver.mu,
+    dt: float = Solver.dt,
+    lambda1: float = Solver.lambda1,
+    lambda2: float = Solver.lambda2,
+    *,
+    start: str | ArrayLike = Solver.start,
+    square: int = Solver.square,
+    threads: int | None = None,
+) -> Masks:
+    """Evolve (n, height, width) grey images into (n, steps + 1, height, width) masks, M_0 first.
+
+    ``start`` is ``checkerboard``, ``sine`` or ``disk``, and ``square`` a board's pitch in pixels.
+    It may also be an array: a mask, or a level set that is positive inside and negative outside,
+    either (height, width) for all the images or (n, height, width) for one each.
+    ``threads`` defaults to all the cores, and does not change the result.
+    """
+    stack = _stack(images)
+    count, height, width = stack.shape
     threads = threads or numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
-    solver = Solver(stack.shape[1:], steps, mu, dt, lambda1, lambda2, start, square)
-    masks = np.empty((len(stack), steps + 1, *stack.shape[1:]), bool)
-    pixels = stack.shape[1] * stack.shape[2]
-    if len(stack) < threads and pixels >= 2 * BAND_PIXELS:
-        for image, out in zip(stack, masks, strict=True):
+    starting_from = partial(Solver, (height, width), steps, mu, dt, lambda1, lambda2, square=square)
+    if (starts := np.asarray(start)).ndim == 3:
+        if len(starts) != count:
+            raise ValueError(f"start holds {len(starts)} arrays for {count} images")
+        solvers, rows = [starting_from(own) for own in starts], 1
+    else:
+        solvers, rows = [starting_from(start)] * count, max(1, BAND_PIXELS // (height * width))
+    masks = np.empty((count, steps + 1, height, width), bool)
+    if count < threads and height * width >= 2 * BAND_PIXELS:
+        for solver, image, out in zip(solvers, stack, masks, strict=True):
             for step, mask in enumerate(solver.frames(image, threads)):
                 out[step] = mask
         return masks
-    rows = max(1, BAND_PIXELS // pixels)
-    parts = [slice(first, first + rows) for first in range(0, len(stack), rows)]
+    parts = [slice(first, first + rows) for first in range(0, count, rows)]
     with ThreadPoolExecutor(threads) as pool:
         spread = pool.map if min(threads, len(parts)) > 1 else map
-        list(spread(lambda part: solver.fill(stack[part], masks[part]), parts))
+        list(spread(lambda part: solvers[part.start].fill(stack[part], masks[part]), parts))
     return masks

@@ -10,6 +10,7 @@ import numpy as np
 
 from echolevel.config.design import Design
 from echolevel.config.load import Configuration
+from echolevel.config.training import FitSettings
 from echolevel.data.augment import to_bytes
 from echolevel.data.reader import resize
 from echolevel.data.sources import samples
@@ -23,7 +24,7 @@ def photographs(count: int, size: int) -> np.ndarray:
     return np.array([to_bytes(resize(p.pixels, size, size)) for p in samples(count, seed=1)])
 
 
-def settings_of(study: str, model: str) -> dict[str, Any]:
+def settings_of(study: str, model: str) -> FitSettings:
     studies = Configuration(ROOT / "config.yaml").studies
     return Design(study, studies[study], ROOT).models[model].settings
 

@@ -16,12 +16,15 @@ def _inputs(count: int) -> np.ndarray:
 
 
 def _build(threads: int):
+    from echolevel.config.options import ReservoirOptions
     from echolevel.device import prepare_device
     from echolevel.models.reservoir import Reservoir
 
     prepare_device("cpu", threads)
-    wiring = {"sparsity": SPARSITY, "radius": RADIUS, "topology": "random", "levels": None}
-    return lambda: Reservoir(INPUTS, UNITS, leak=LEAK, input_scaling=1, leak_inside=False, **wiring)
+    options = ReservoirOptions(
+        units=UNITS, leak=LEAK, sparsity=SPARSITY, radius=RADIUS, leak_inside=False
+    )
+    return lambda: Reservoir(INPUTS, options)
 
 
 def our_setup(threads: int) -> float:

@@ -1,5 +1,7 @@
 """Training beside the same network from stock layers. Each function returns frames per second."""
 
+import time
+
 import numpy as np
 import torch
 from material import photographs, seconds, settings_of
@@ -8,19 +10,23 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.utils.flop_counter import FlopCounterMode
 
 from echolevel import chan_vese
+from echolevel.config.training import Training
 from echolevel.data.batches import Sequences
 from echolevel.device import prepare_device
 from echolevel.models.build import build_model
 from echolevel.models.precision import has_bfloat16
 from echolevel.training.descent import Descent
+from echolevel.training.optimiser import Optimiser
+
+DEMO_UPDATES = 420
 
 
-def _data(training: dict, width: int, device: str) -> tuple[np.ndarray, np.ndarray]:
+def _data(training: Training, width: int, device: str) -> tuple[np.ndarray, np.ndarray]:
     """One batch: whole sequences, or their eventful middle where an update takes seconds."""
-    images = photographs(training["batch"], 64)
+    images = photographs(training.batch, 64)
     masks = chan_vese(images)
     return images, masks[
-        :, 40 : 41 + 2 * training["bptt"]
+        :, 40 : 41 + 2 * training.bptt
     ] if width > 1024 and device == "cpu" else masks
 
 
@@ -39,10 +45,10 @@ def _rate(work, masks: np.ndarray, device: str) -> float:
 def _our_step(study: str, model: str, threads: int, device: str):
     settings = settings_of(study, model)
     place = prepare_device(device, threads)
-    images, masks = _data(settings["training"], settings["model"]["options"]["dense"], device)
+    images, masks = _data(settings.training, settings.model.options["dense"], device)
     whole = (slice(None), 0, np.packbits(masks, -1))
     data = Sequences.of(images[:, None], masks.shape[1] - 1, [whole], place, mean=0.5, std=0.25)
-    descent = Descent(build_model(settings["model"], 64, 0).to(place), settings["training"])
+    descent = Descent(build_model(settings.model, 64, 0).to(place), settings.training)
     return lambda: descent.learn(data.batch(slice(None)), 0, 100), masks
 
 
@@ -62,27 +68,27 @@ def work_per_frame(study: str, model: str, threads: int) -> float:
 def peer(study: str, model: str, threads: int, device: str = "cpu") -> float:
     torch.set_num_threads(threads)
     settings = settings_of(study, model)
-    training, options = settings["training"], settings["model"]["options"]
+    training, options = settings.training, settings.model.options
     images, frames = _data(training, options["dense"], device)
     image = ((torch.from_numpy(images) / 255 - 0.5) / 0.25).to(device)
     masks = torch.from_numpy(frames).float().to(device)
     network = stock_network(model, options["dense"], options["dropout"]).to(device)
     trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
-    shared = {"lr": training["learning_rate"], "weight_decay": training["weight_decay"]}
-    if training["optimiser"] == "sgd":
-        optimiser = torch.optim.SGD(trained, momentum=training["momentum"], **shared)
+    shared = {"lr": training.learning_rate, "weight_decay": training.weight_decay}
+    if training.optimiser == "sgd":
+        optimiser = torch.optim.SGD(trained, momentum=training.momentum, **shared)
     else:
         optimiser = torch.optim.AdamW(trained, **shared)
 
     def batch() -> None:
         state = None
-        for first in range(0, masks.shape[1] - 1, training["bptt"]):
-            window = masks[:, first : first + training["bptt"] + 1]
+        for first in range(0, masks.shape[1] - 1, training.bptt):
+            window = masks[:, first : first + training.bptt + 1]
             logits, state = network(image, window[:, :-1], state)
             optimiser.zero_grad()
             binary_cross_entropy_with_logits(logits, window[:, 1:]).backward()
-            if training["clip"]:
-                torch.nn.utils.clip_grad_norm_(trained, training["clip"])
+            if training.clip:
+                torch.nn.utils.clip_grad_norm_(trained, training.clip)
             optimiser.step()
             state = tuple(x.detach() for x in state) if isinstance(state, tuple) else state.detach()
 
@@ -94,3 +100,25 @@ def matrix_rate(threads: int) -> float:
     prepare_device("cpu", threads)
     a, b = torch.randn(2, 2048, 2048).to(torch.bfloat16 if has_bfloat16("cpu") else torch.float32)
     return 2 * 2048**3 / seconds(lambda: a @ b, 7)
+
+
+def optimiser_seconds(stock: bool) -> float:
+    """CPU seconds of the optimiser in one training job of the demo, with what it imports."""
+    prepare_device("cpu", 1)
+    settings = settings_of("demo", "cgru")
+    model, training = build_model(settings.model, 64, 0), settings.training
+    gradients = [(p, torch.randn_like(p)) for p in model.parameters()]
+    started = time.process_time()
+    if stock:
+        adamw = torch.optim.AdamW(model.parameters(), training.learning_rate, fused=True)
+
+        def step() -> None:
+            torch.nn.utils.clip_grad_norm_(model.parameters(), training.clip, foreach=True)
+            adamw.step()
+    else:
+        step = Optimiser(model, training).step
+    for _ in range(DEMO_UPDATES):
+        for parameter, gradient in gradients:
+            parameter.grad = gradient
+        step()
+    return time.process_time() - started

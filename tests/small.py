@@ -1,5 +1,6 @@
 """Small real data and small models, for tests that call the library directly."""
 
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -8,11 +9,12 @@ import torch
 from echolevel import chan_vese
 from echolevel.config.design import Design
 from echolevel.config.load import Configuration
+from echolevel.config.options import KINDS
 from echolevel.data.augment import to_bytes
 from echolevel.data.batches import Sequences
 from echolevel.data.reader import resize
 from echolevel.data.sources import samples
-from echolevel.evaluation.evaluator import windows
+from echolevel.evaluation.inference import windows
 from echolevel.models.build import build_model
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -43,6 +45,16 @@ def design(study="demo", /, **overrides):
 def settings(name, study="demo", options=None, **training):
     config = design(study).models[name]
     return config.changed("test", {"options": options or {}, "training": training}).settings
+
+
+def training(**changes):
+    return settings("convgru", **changes).training
+
+
+def built(kind, size=64, **options):
+    """A built-in model with its default options, whatever the studies set."""
+    module, name = KINDS[kind].path.rsplit(".", 1)
+    return getattr(import_module(module), name)(size, KINDS[kind].options(**options))
 
 
 def model(name, study="demo", size=64, **options):

@@ -4,32 +4,28 @@ import copy
 
 import pytest
 import torch
-from small import teacher_forced
+from small import built, teacher_forced, training
 from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits as bce
 from torch.nn.functional import interpolate
 
-from echolevel.evaluation.evaluator import closed_loop
+from echolevel.evaluation.inference import closed_loop
 from echolevel.models.base import Batch, Model
-from echolevel.models.convgru import ConvGRU
 from echolevel.models.gru_cell import BOUND, Memory
-from echolevel.models.rls import RecurrentLevelSet, curvature
+from echolevel.models.rls import curvature
 from echolevel.solver.evolution import chan_vese
 from echolevel.training.descent import Descent
 
-TRAINING = {
-    "optimiser": "soap",
-    "learning_rate": 0.01,
-    "momentum": 0.9,
-    "weight_decay": 1e-4,
-    "schedule": "cosine",
-    "clip": 0.1,
-    "bptt": 4,
-    "batch": 2,
-    "closed_loop": 0,
-    "norm_batches": None,
-}
-both = pytest.mark.parametrize("kind", [ConvGRU, RecurrentLevelSet])
+TRAINING = dict(
+    optimiser="soap",
+    learning_rate=0.01,
+    clip=0.1,
+    bptt=4,
+    batch=2,
+    closed_loop=0,
+    norm_batches=None,
+)
+both = pytest.mark.parametrize("kind", ["convgru", "rls"])
 
 
 @pytest.fixture(autouse=True)
@@ -70,7 +66,7 @@ def test_straight_and_flat_levels_have_no_curvature():
 
 @both
 def test_frames_fed_one_by_one_give_the_same_logits(kind):
-    model, (image, masks) = kind(64, mixed_precision=False), noise()
+    model, (image, masks) = built(kind, mixed_precision=False), noise()
     state, pieces = None, []
     for mask in masks.split(1, 1):
         piece, state = model(image, mask, state)
@@ -80,14 +76,14 @@ def test_frames_fed_one_by_one_give_the_same_logits(kind):
 
 @both
 def test_an_image_does_not_depend_on_its_batch(kind):
-    model, (image, masks) = kind(64, mixed_precision=False), noise()
+    model, (image, masks) = built(kind, mixed_precision=False), noise()
     alone, together = model(image[:1], masks[:1], None)[0], model(image, masks, None)[0]
     torch.testing.assert_close(alone, together[:1], atol=1e-4, rtol=0)
 
 
 @both
 def test_swapping_the_regions_negates_the_logits(kind):
-    model, (image, masks) = kind(64, mixed_precision=False), noise()
+    model, (image, masks) = built(kind, mixed_precision=False), noise()
     swapped, logits = model(image, 1 - masks, None)[0], model(image, masks, None)[0]
     torch.testing.assert_close(swapped, -logits, atol=1e-4, rtol=0)
 
@@ -95,7 +91,7 @@ def test_swapping_the_regions_negates_the_logits(kind):
 @both
 @pytest.mark.parametrize("repeat_edge", [True, False])
 def test_a_repeated_edge_acts_as_a_mirror(kind, repeat_edge):
-    model, (image, masks) = kind(64, repeat_edge=repeat_edge, mixed_precision=False), noise()
+    model, (image, masks) = built(kind, repeat_edge=repeat_edge, mixed_precision=False), noise()
     with torch.no_grad():  # a mirror image evolves alike only under a symmetric kernel
         model.cell.neighbours.weight += model.cell.neighbours.weight.flip(-1)
     doubled = (torch.cat([x, x.flip(-1)], -1) for x in (image, masks))
@@ -106,21 +102,21 @@ def test_a_repeated_edge_acts_as_a_mirror(kind, repeat_edge):
 @both
 def test_an_untrained_network_copies_its_mask(kind):
     batch = noise()
-    assert closed_loop(kind(64), batch, "threshold").eq(batch.masks[:, :1]).all()
+    assert closed_loop(built(kind), batch, "threshold").eq(batch.masks[:, :1]).all()
 
 
 @both
 @pytest.mark.parametrize("fill", [0.0, 1.0])
 def test_a_blank_image_and_an_empty_region_give_finite_gradients(kind, fill):
-    model = kind(64)
+    model = built(kind)
     model(torch.zeros(1, 8, 8), torch.full((1, 3, 8, 8), fill), None)[0].sum().backward()
     assert all(p.grad.isfinite().all() for p in model.parameters())
 
 
 @both
 def test_the_state_keeps_full_precision_under_autocast(kind):
-    model, (image, masks) = kind(64, mixed_precision=False), noise()
-    mixed = kind(64)
+    model, (image, masks) = built(kind, mixed_precision=False), noise()
+    mixed = built(kind)
     mixed.load_state_dict(model.state_dict())
     logits, state = mixed(image, masks, None)
     assert {part.dtype for part in state} == {torch.float32}
@@ -128,7 +124,7 @@ def test_the_state_keeps_full_precision_under_autocast(kind):
 
 
 def test_the_state_is_bounded_whatever_the_weights():
-    model = ConvGRU(64)
+    model = built("convgru")
     for parameter in model.parameters():
         nn.init.normal_(parameter, std=3)
     assert Memory(*model(*noise(40), None)[1]).hidden.abs().max() <= BOUND + 1e-5
@@ -138,23 +134,23 @@ def test_one_corrected_pixel_is_remembered():
     image, masks = noise()
     masks = masks[:, :1].repeat(1, 6, 1, 1)  # what an untrained network predicts
     masks[1, 2:, 0, 0] = 1 - masks[1, 0, 0, 0]
-    assert Memory(*ConvGRU(64)(image, masks, None)[1]).unaided.tolist() == [[1], [0]]
+    assert Memory(*built("convgru")(image, masks, None)[1]).unaided.tolist() == [[1], [0]]
 
 
 @pytest.mark.parametrize(
     "kind, options",
-    [(ConvGRU, {"channels": 1}), (ConvGRU, {"width": 0}), (RecurrentLevelSet, {"channels": 0})],
+    [("convgru", {"channels": 1}), ("convgru", {"width": 0}), ("rls", {"channels": 0})],
 )
 def test_impossible_sizes_are_refused(kind, options):
-    with pytest.raises(ValueError, match="at least"):
-        kind(64, **options)
+    with pytest.raises(ValueError, match="greater than or equal"):
+        built(kind, **options)
 
 
 @both
 def test_training_beats_a_copy_on_new_images(kind):
     train, held_out = solved(100), solved(16)
-    model = kind(16, channels=4, width=16)
-    descent = Descent(model, TRAINING)
+    model = built(kind, 16, channels=4, width=16)
+    descent = Descent(model, training(**TRAINING))
     for index in range(50):
         descent.learn(Batch(*(x[2 * index : 2 * index + 2] for x in train)), index, 50)
     logits, truth = teacher_forced(model, held_out), held_out.masks[:, 1:]
@@ -182,7 +178,10 @@ class Inverter(Model):
 )
 def test_a_share_of_the_sequences_is_fed_its_own_masks_across_windows(share, expected):
     model, batch = Inverter(), noise(10)
-    descent, start = Descent(model, TRAINING | {"closed_loop": share}), batch.masks[:, :1]
+    descent, start = (
+        Descent(model, training(**TRAINING | {"closed_loop": share})),
+        batch.masks[:, :1],
+    )
     own, taught = torch.cat([start, 1 - start] * 5, 1), batch.masks[:, :-1]
     for index in range(2):
         model.fed.clear()
@@ -193,11 +192,11 @@ def test_a_share_of_the_sequences_is_fed_its_own_masks_across_windows(share, exp
 
 @pytest.mark.parametrize("optimiser", ["adamw", "soap"])
 def test_training_resumes_exactly_from_the_optimisers_tensors(optimiser):
-    training, batch = TRAINING | {"optimiser": optimiser, "closed_loop": 0.25}, noise()
-    first = Descent(RecurrentLevelSet(64, channels=2, width=4), training)
+    keys, batch = training(**TRAINING | {"optimiser": optimiser, "closed_loop": 0.25}), noise()
+    first = Descent(built("rls", channels=2, width=4), keys)
     for index in range(2):
         first.learn(batch, index, 4)
-    second = Descent(copy.deepcopy(first.model), training)
+    second = Descent(copy.deepcopy(first.model), keys)
     for name, tensor in second.optimiser.tensors().items():
         tensor.copy_(first.optimiser.tensors()[name])
     for descent in (first, second):
@@ -207,7 +206,7 @@ def test_training_resumes_exactly_from_the_optimisers_tensors(optimiser):
 
 
 def test_soap_lets_a_diverged_run_reach_its_report():
-    descent, (image, masks) = Descent(ConvGRU(64), TRAINING), noise()
+    descent, (image, masks) = Descent(built("convgru"), training(**TRAINING)), noise()
     for index in range(2):
         descent.learn(Batch(image * torch.nan, masks), index, 2)
     assert descent.totals[1].isnan()

@@ -9,10 +9,10 @@ from small import teacher_forced
 
 from echolevel.device import prepare_device
 from echolevel.errors import UserError
-from echolevel.evaluation.counts import count
+from echolevel.evaluation.counts import Counts
 from echolevel.training.checkpoint import Checkpoint
 from echolevel.training.descent import Descent
-from echolevel.training.loop import Training
+from echolevel.training.loop import Trainer
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
@@ -23,8 +23,8 @@ def data():
 
 
 def fit(name, data, folder, watch=None):
-    training = small.settings(name, epochs=3, batch=4, batches_per_epoch=3)["training"]
-    run = Training(small.model(name).cuda(), data, data, training, seed=0)
+    training = small.settings(name, epochs=3, batch=4, batches_per_epoch=3).training
+    run = Trainer(small.model(name).cuda(), data, data, training, seed=0)
     run.run(folder / "checkpoint", every=0, watch=watch)
     return run
 
@@ -33,8 +33,9 @@ def fit(name, data, folder, watch=None):
 def test_every_model_trains_and_scores_as_on_the_cpu(name, data, tmp_path):
     run = fit(name, data, tmp_path)
     assert run.history[-1]["loss"] < 0.69
-    arrays, _ = count(run.model, [data], len(data), "sample")
-    assert (arrays["rollout"].sum(-1) == 64 * 64).all()
+    counts = Counts(run.model, len(data), "sample")
+    counts.add(data)
+    assert (counts.arrays["rollout"].sum(-1) == 64 * 64).all()
     on_gpu = teacher_forced(run.model, data.batch(slice(2))).sigmoid().cpu()
     on_cpu = teacher_forced(run.model.cpu(), small.sequences(8, steps=30).batch(slice(2))).sigmoid()
     assert (on_gpu - on_cpu).abs().mean() < 0.01
@@ -46,7 +47,7 @@ def test_a_cuda_graph_makes_the_same_updates(name, data):
     graphed = small.model(name, mixed_precision=False, **steady).cuda()
     plain, start = copy.deepcopy(graphed), copy.deepcopy(graphed)
     plain.capturable = False
-    training = small.settings(name, optimiser="sgd", learning_rate=0.1)["training"]
+    training = small.settings(name, optimiser="sgd", learning_rate=0.1).training
     for model in (graphed, plain):
         descent = Descent(model, training)
         for index in range(4):

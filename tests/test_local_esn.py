@@ -2,13 +2,14 @@
 
 import numpy as np
 import pytest
+import small
 import torch
 from scipy.ndimage import gaussian_filter
 from scipy.optimize import minimize
 from scipy.special import expit
 
 from echolevel.models.base import Batch
-from echolevel.models.local_esn import OWN, LocalESN
+from echolevel.models.local_esn import OWN
 from echolevel.models.logistic import fit_logistic, summarise
 from echolevel.models.pixel_reservoir import roughness
 from echolevel.models.rollout import roll_out
@@ -62,7 +63,7 @@ def solved(count, seed, shape=(24, 32)):
 
 def build(**options):
     torch.manual_seed(0)
-    return LocalESN(64, **SMALL | options)
+    return small.built("local_esn", **SMALL | options)
 
 
 @pytest.fixture(scope="module", params=[True, False], ids=["informed", "data-driven"])
@@ -136,7 +137,7 @@ def test_a_resumed_fit_equals_an_unbroken_one():
     unbroken = build(rows=300)
     unbroken.fit(data, 0)
     torch.manual_seed(1)
-    resumed = LocalESN(64, **SMALL, rows=300)
+    resumed = small.built("local_esn", **SMALL, rows=300)
     resumed.load_state_dict(unbroken.state_dict())
     before = unbroken.readout.clone()
     assert unbroken.fit(data, 1) == resumed.fit(data, 1)
@@ -150,5 +151,5 @@ def test_a_resumed_fit_equals_an_unbroken_one():
      ("min_leak", 0), ("min_leak", 1.5), ("coupling", 0.3), ("closed_loop", float("nan"))],
 )  # fmt: skip
 def test_impossible_options_are_refused(name, value):
-    with pytest.raises(ValueError, match=f"{name} must be"):
+    with pytest.raises(ValueError, match=name):
         build(**{name: value})

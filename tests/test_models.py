@@ -9,8 +9,9 @@ from scipy.ndimage import gaussian_filter
 from small import teacher_forced
 from stock import LeakyReservoir
 
+from echolevel.config.options import ReservoirOptions
 from echolevel.evaluation.echo import convergence, memory_capacity
-from echolevel.evaluation.evaluator import closed_loop, typical_rollout_iou
+from echolevel.evaluation.inference import closed_loop, typical_rollout_iou
 from echolevel.models.base import Batch
 from echolevel.models.baselines import Copy, Threshold
 from echolevel.models.check import check_model
@@ -20,7 +21,7 @@ from echolevel.models.rollout import Decoder
 from echolevel.models.wiring import unit_matrix
 from echolevel.records.code import Code
 from echolevel.training.descent import Descent
-from echolevel.training.loop import Training
+from echolevel.training.loop import Trainer
 
 
 @pytest.fixture(scope="module")
@@ -31,14 +32,14 @@ def data():
 def reservoir(units=50, inputs=3, **changes):
     torch.manual_seed(0)
     options = dict(leak=0.3, sparsity=0.8, radius=0.9, input_scaling=0.5, leak_inside=False)
-    return Reservoir(inputs, units, **options | dict(topology="random", levels=None) | changes)
+    return Reservoir(inputs, ReservoirOptions(units=units, **options | changes))
 
 
 @pytest.mark.parametrize("name", small.MODELS)
 def test_later_frames_never_change_an_earlier_prediction(name, data, tmp_path):
     model = small.model(name, **small.exact(name))
-    training = small.settings(name, epochs=1, batch=2, batches_per_epoch=2)["training"]
-    Training(model, data, data.head(1), training, seed=0).run(tmp_path / "checkpoint", 1e9)
+    training = small.settings(name, epochs=1, batch=2, batches_per_epoch=2).training
+    Trainer(model, data, data.head(1), training, seed=0).run(tmp_path / "checkpoint", 1e9)
     batch = data.batch(slice(2))
     changed = Batch(batch.image, torch.cat([batch.masks[:, :5], 1 - batch.masks[:, 5:]], 1))
     before, after = teacher_forced(model, batch), teacher_forced(model, changed)
@@ -50,8 +51,9 @@ def test_later_frames_never_change_an_earlier_prediction(name, data, tmp_path):
 
 @pytest.mark.parametrize("name", small.MODELS)
 def test_no_model_reaches_the_solver_or_the_stores(name):
-    module = small.settings(name)["model"]["class"].rsplit(".", 1)[0]
-    assert all(file.startswith("echolevel/models/") for file in Code().used_by([module], {}))
+    module = small.settings(name).model.path.rsplit(".", 1)[0]
+    allowed = ("echolevel/models/", "echolevel/config/")
+    assert all(file.startswith(allowed) for file in Code().used_by([module], {}))
 
 
 @pytest.mark.parametrize("name", small.THESIS_MODELS)
@@ -59,7 +61,7 @@ def test_a_training_step_at_the_thesis_width(name, data):
     model = small.model(name, "thesis")
     assert model.head.dense.out_features == 4096
     before = model.head.dense.weight.clone()
-    descent = Descent(model, small.settings(name, "thesis", bptt=12)["training"])
+    descent = Descent(model, small.settings(name, "thesis", bptt=12).training)
     descent.learn(data.batch(slice(2)), 0, 1)
     assert descent.totals[0] == 1 and descent.totals.isfinite().all()
     assert not torch.equal(before, model.head.dense.weight)
@@ -83,7 +85,7 @@ def test_convolutional_models_run_at_256(name):
 def test_the_cesns_reservoir_stays_frozen(data):
     model = small.model("cesn", radius=0.7, sparsity=0.6)
     before = {name: tensor.clone() for name, tensor in model.state_dict().items()}
-    Descent(model, small.settings("cesn", weight_decay=0.1)["training"]).learn(
+    Descent(model, small.settings("cesn", weight_decay=0.1).training).learn(
         data.batch(slice(2)), 0, 1
     )
     same = {

@@ -1,41 +1,25 @@
 """The thesis's networks against the same ones built from stock torch layers."""
 
 import pytest
+import small
 import torch
 from stock import stock_network
 from torch.nn.functional import binary_cross_entropy_with_logits as bce
 
-from echolevel.models.cesn import CESN
-from echolevel.models.cgru import CGRU
-from echolevel.models.clstm import CLSTM
-from echolevel.models.cnn3d import CNN3D
-from echolevel.models.crnn import CRNN
 from echolevel.models.layers import RectifiedDropout, signed_distance
 
 WIDTH = 24
-SHARED = dict(dense=WIDTH, dropout=0, mask_input="binary", mixed_precision=False)
-RESERVOIR = dict(
-    leak=0.5,
-    sparsity=0.5,
-    radius=0.9,
-    input_scaling=0.1,
-    leak_inside=True,
-    topology="random",
-    levels=None,
-)
-BUILD = {
-    "cesn": lambda: CESN(64, units=WIDTH, **SHARED, **RESERVOIR),
-    "crnn": lambda: CRNN(64, units=WIDTH, **SHARED),
-    "clstm": lambda: CLSTM(64, units=WIDTH, **SHARED),
-    "cgru": lambda: CGRU(64, units=WIDTH, **SHARED),
-    "cnn3d": lambda: CNN3D(64, **SHARED),
+OPTIONS = {kind: dict(units=WIDTH) for kind in ("crnn", "clstm", "cgru")} | {
+    "cesn": dict(units=WIDTH, leak=0.5, sparsity=0.5, input_scaling=0.1),
+    "cnn3d": {},
 }
 
 
 def twins(kind):
     """Our network and the stock one with the same weights, and their parameters in pairs."""
     torch.manual_seed(0)
-    ours, stock = BUILD[kind](), stock_network(kind, WIDTH, dropout=0)
+    ours = small.built(kind, dense=WIDTH, dropout=0, mixed_precision=False, **OPTIONS[kind])
+    stock = stock_network(kind, WIDTH, dropout=0)
     mine, theirs = ([p for p in net.parameters() if p.requires_grad] for net in (ours, stock))
     if kind == "cesn":
         stock.recurrent.input.weight.copy_(ours.recurrent.input_weights)
@@ -49,7 +33,7 @@ def twins(kind):
     return ours, stock, pairs
 
 
-@pytest.mark.parametrize("kind", BUILD)
+@pytest.mark.parametrize("kind", OPTIONS)
 def test_outputs_and_gradients_match_stock_layers(kind):
     ours, stock, pairs = twins(kind)
     image, masks = torch.randn(2, 64, 64), torch.rand(2, 9, 64, 64).round()

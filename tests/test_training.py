@@ -9,11 +9,11 @@ import torch
 from torch import nn
 
 from echolevel.errors import UserError
-from echolevel.evaluation.evaluator import next_step
+from echolevel.evaluation.inference import next_step
 from echolevel.models.base import Model
 from echolevel.models.check import check_model
 from echolevel.training.checkpoint import Checkpoint
-from echolevel.training.loop import Training
+from echolevel.training.loop import Trainer
 from echolevel.training.optimiser import Optimiser, rate_factor
 
 
@@ -26,7 +26,7 @@ def run(data, folder, name="cgru", every=1e9, **changes):
     training = small.settings(
         name, **{"epochs": 3, "batch": 2, "batches_per_epoch": 2, "bptt": 4} | changes
     )
-    loop = Training(small.model(name, size=48), data, data.head(2), training["training"], seed=0)
+    loop = Trainer(small.model(name, size=48), data, data.head(2), training.training, seed=0)
     return loop, loop.run(folder / "checkpoint", every)
 
 
@@ -35,9 +35,7 @@ def test_optimisers_match_torchs(kind):
     torch.manual_seed(0)
     ours, theirs, x = nn.Linear(4, 3), nn.Linear(4, 3), torch.randn(5, 4)
     theirs.load_state_dict(ours.state_dict())
-    optimiser = Optimiser(
-        ours, {"optimiser": kind, "clip": 0.5, "momentum": 0.9, "weight_decay": 0.1}
-    )
+    optimiser = Optimiser(ours, small.training(optimiser=kind, clip=0.5, weight_decay=0.1))
     optimiser.rate.fill_(0.05)
     stock = {
         "sgd": torch.optim.SGD(theirs.parameters(), 0.05, momentum=0.9, weight_decay=0.1),
@@ -64,16 +62,16 @@ def test_early_stopping_restores_the_best_weights(data, tmp_path):
     loop, summary = run(
         data, tmp_path, epochs=50, patience=2, learning_rate=0.3, schedule="constant"
     )
-    assert summary["epochs_run"] == summary["best_epoch"] + 2 < 50
+    assert summary.epochs_run == summary.best_epoch + 2 < 50
     best = max(row["iou"] for row in loop.history)
     assert next_step(loop.model, loop.validation)[0]["iou"] == best > loop.history[-1]["iou"]
 
 
 def test_collapse_and_divergence_are_reported(data, tmp_path):
     sgd = {"optimiser": "sgd", "clip": None, "schedule": "constant"}
-    assert run(data, tmp_path, **sgd, learning_rate=0.1, weight_decay=1)[1]["status"] == "collapsed"
+    assert run(data, tmp_path, **sgd, learning_rate=0.1, weight_decay=1)[1].status == "collapsed"
     loop, summary = run(data, tmp_path, **sgd, learning_rate=1e30)
-    assert summary["status"] == "diverged"
+    assert summary.status == "diverged"
     assert all(parameter.isfinite().all() for parameter in loop.model.parameters())
 
 

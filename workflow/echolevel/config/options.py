@@ -1,4 +1,8 @@
-"""The built-in models, and the options of each."""
+"""The built-in models, and the options of each.
+
+An option's default, limits and description stand here and nowhere else. A model's constructor
+takes the class that ``KINDS`` names for it.
+"""
 
 from typing import Annotated, Literal, NamedTuple, Self
 
@@ -15,29 +19,29 @@ from echolevel.config.fields import (
 )
 
 
-class Encoded(Section):
+class MaskOptions(Section):
     mask_input: Literal["binary", "signed_distance"] = "binary"
     """How the mask is shown to the network."""
 
 
-class Multiplying(Section):
+class PrecisionOptions(Section):
     mixed_precision: bool = True
     """Multiply in bfloat16 on a GPU or CPU that has it. `false`: always in float32."""
 
 
-class Dense(Multiplying, Encoded):
+class DenseOptions(PrecisionOptions, MaskOptions):
     dense: Count
     """Units of the dense layer. Default: the study's `width`."""
     dropout: BelowOne = 0.5
     """Chance of dropping an activation in the convolution blocks."""
 
 
-class Recurrent(Dense):
+class RecurrentOptions(DenseOptions):
     units: Count
     """Recurrent units. Default: the study's `width`."""
 
 
-class Reservoir(Encoded):
+class ReservoirOptions(MaskOptions):
     units: Annotated[Whole, Field(ge=8)]
     """Reservoir units. Default: the study's `width`."""
     leak: SomeShare = 0.78125
@@ -65,11 +69,11 @@ class Reservoir(Encoded):
         return self
 
 
-class CESN(Reservoir, Dense):
+class CESNOptions(ReservoirOptions, DenseOptions):
     pass
 
 
-class ESN(Reservoir):
+class ESNOptions(ReservoirOptions):
     readout: Literal["normal", "pinv", "ridge", "online"] = "ridge"
     """Eq 32, 33, 34 or 39."""
     ridge: NonNegative = 30.0
@@ -80,7 +84,7 @@ class ESN(Reservoir):
     """Whether the readout also sees the encoder's features (Eq 27)."""
 
 
-class LocalESN(Section):
+class LocalESNOptions(Section):
     informed: bool = True
     """Whether the inputs include the contrast between the two regions' means."""
     units: Count = 48
@@ -88,13 +92,13 @@ class LocalESN(Section):
     features: Count = 256
     """Random features between the reservoir and the readout."""
     min_leak: SomeShare = 0.005
-    """The slowest unit's leaking rate."""
+    """The slowest unit's leaking rate. The fastest has 1."""
     coupling: Annotated[NonNegative, Field(le=0.25)] = 0.24
     """Largest share of its difference from each neighbour that a unit trades in a step."""
     phases: Count = 5
     """Stretches of the evolution with their own readout weights."""
     phase_steps: Count = 18
-    """Steps in a phase."""
+    """Steps in a phase. The last phase has no end."""
     closed_loop: NonNegative = 20.0
     """Weight of pixels from the model's own roll-outs, in the readout that makes roll-outs."""
     ridge: Positive = 3.0
@@ -103,12 +107,12 @@ class LocalESN(Section):
     """Sampled pixels held at a time, which bounds the fit's memory."""
 
 
-class Convolving(Multiplying):
+class PixelGRUOptions(PrecisionOptions):
     repeat_edge: bool = True
     """Whether the image's edge is repeated beyond it. `false`: a convolution sees zeros there."""
 
 
-class ConvGRU(Convolving):
+class ConvGRUOptions(PixelGRUOptions):
     channels: Annotated[Whole, Field(ge=2)] = 11
     """Size of each pixel's state."""
     width: Count = 16
@@ -117,7 +121,7 @@ class ConvGRU(Convolving):
     """Whether two channels' means over the image are fed back to every pixel."""
 
 
-class RLS(Convolving):
+class RLSOptions(PixelGRUOptions):
     channels: Count = 9
     """Size of each pixel's state."""
     width: Count = 48
@@ -137,14 +141,14 @@ class Kind(NamedTuple):
 _DENSE = range(48, 129)
 
 KINDS = {
-    "cesn": Kind("echolevel.models.cesn.CESN", CESN, True, _DENSE),
-    "crnn": Kind("echolevel.models.crnn.CRNN", Recurrent, True, _DENSE),
-    "clstm": Kind("echolevel.models.clstm.CLSTM", Recurrent, True, _DENSE),
-    "cgru": Kind("echolevel.models.cgru.CGRU", Recurrent, True, _DENSE),
-    "cnn3d": Kind("echolevel.models.cnn3d.CNN3D", Dense, True, _DENSE),
-    "esn": Kind("echolevel.models.esn.ESN", ESN, False, _DENSE),
-    "local_esn": Kind("echolevel.models.local_esn.LocalESN", LocalESN),
-    "convgru": Kind("echolevel.models.convgru.ConvGRU", ConvGRU),
-    "rls": Kind("echolevel.models.rls.RecurrentLevelSet", RLS),
+    "cesn": Kind("echolevel.models.cesn.CESN", CESNOptions, True, _DENSE),
+    "crnn": Kind("echolevel.models.crnn.CRNN", RecurrentOptions, True, _DENSE),
+    "clstm": Kind("echolevel.models.clstm.CLSTM", RecurrentOptions, True, _DENSE),
+    "cgru": Kind("echolevel.models.cgru.CGRU", RecurrentOptions, True, _DENSE),
+    "cnn3d": Kind("echolevel.models.cnn3d.CNN3D", DenseOptions, True, _DENSE),
+    "esn": Kind("echolevel.models.esn.ESN", ESNOptions, False, _DENSE),
+    "local_esn": Kind("echolevel.models.local_esn.LocalESN", LocalESNOptions),
+    "convgru": Kind("echolevel.models.convgru.ConvGRU", ConvGRUOptions),
+    "rls": Kind("echolevel.models.rls.RecurrentLevelSet", RLSOptions),
 }
 BASELINES = ("white_noise", "copy", "all_foreground", "threshold")

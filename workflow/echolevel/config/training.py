@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_serializer
 
+from echolevel.config.data import Solver
 from echolevel.config.fields import (
     BelowOne,
     Count,
@@ -93,3 +94,36 @@ class ScoreSettings(Section):
 class LayerSettings(Section):
     size: int
     models: dict[str, ModelSpec]
+
+
+class Outcome(Section):
+    """How one training went."""
+
+    status: Literal["ok", "collapsed", "diverged"]
+    train_images: int
+    epochs_run: int
+    best_epoch: int
+    updates: int
+
+
+class SearchResult(Section):
+    points: int
+    winner: Point
+
+
+class SavedSettings(Outcome, FitSettings):
+    """A trained model's settings.json."""
+
+    format: int
+    seed: int
+    search: SearchResult
+    #: Each decoding's roll-out IoU on validation, and the name of the best.
+    decodings: dict[str, float]
+    decoding: str
+    informed: bool
+    parameters: int
+    #: The images' side, the statistics that z-score them, and the solver that made the labels.
+    size: int
+    mean: float
+    std: float
+    solver: Solver

@@ -20,8 +20,8 @@ PART = 256  # images of a stream held at a time: a whole batch, even on a GPU
 @dataclass
 class Sequences:
     images: Tensor  # (n, variants, size, size) bytes
-    frames: Tensor  # (frames, size, size / 8) bytes. A mask that stands still is held once.
-    places: Tensor  # (n, variants, steps + 1), each step's row of ``frames``
+    frames: Tensor  # (frames, size, size / 8) bytes. A run of equal masks is held once.
+    frame_index: Tensor  # (n, variants, steps + 1), each step's row of ``frames``
     mean: float
     std: float
 
@@ -40,16 +40,17 @@ class Sequences:
         std: float,
     ) -> "Sequences":
         """From (n, variants, size, size) images, and their packed sequences in any pieces."""
-        places, size, held = np.empty((*images.shape[:2], steps + 1), np.int64), images.shape[2], 0
+        frame_index = np.empty((*images.shape[:2], steps + 1), np.int64)
+        size, held = images.shape[2], 0
         # There is room for every frame, but only what is written takes up memory.
-        frames = np.empty((places.size, size, math.ceil(size / 8)), np.uint8)
+        frames = np.empty((frame_index.size, size, math.ceil(size / 8)), np.uint8)
         for rows, variant, packed in chunks:
             new = np.ones(packed.shape[:2], bool)
             new[:, 1:] = (packed[:, 1:] != packed[:, :-1]).any((2, 3))
-            places[rows, variant] = held - 1 + new.cumsum().reshape(new.shape)
+            frame_index[rows, variant] = held - 1 + new.cumsum().reshape(new.shape)
             frames[held : (held := held + int(new.sum()))] = packed[new]
         move = partial(torch.as_tensor, device=device)
-        return cls(move(images), move(frames[:held]), move(places), mean, std)
+        return cls(move(images), move(frames[:held]), move(frame_index), mean, std)
 
     @classmethod
     def load(
@@ -77,17 +78,17 @@ class Sequences:
 
     @property
     def steps(self) -> int:
-        return self.places.shape[2] - 1
+        return self.frame_index.shape[2] - 1
 
     def head(self, count: int | None, variants: int | None = None) -> "Sequences":
         part = (slice(count), slice(variants))
-        return replace(self, images=self.images[part], places=self.places[part])
+        return replace(self, images=self.images[part], frame_index=self.frame_index[part])
 
     def batch(
         self, rows: Tensor | slice, variants: Tensor | int = 0, dtype: torch.dtype = torch.float32
     ) -> Batch:
         image = (self.images[rows, variants] / 255 - self.mean) / self.std  # Eq 50
-        packed = self.frames[self.places[rows, variants]]
+        packed = self.frames[self.frame_index[rows, variants]]
         masks = torch.nn.functional.embedding(packed.int(), self.bits.to(dtype))
         return Batch(image, masks.flatten(-2)[..., : self.size])
 

@@ -1,14 +1,13 @@
 """Everything that is kept of one predictor's pass over the test split."""
 
 import time
-from collections.abc import Iterable
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from echolevel.data.batches import Sequences
-from echolevel.evaluation.evaluator import WINDOW, batches, closed_loop, confusion, windows
+from echolevel.evaluation.inference import WINDOW, batches, closed_loop, confusion, windows
 from echolevel.evaluation.metrics import THRESHOLDS, Array
 from echolevel.models.base import Batch, Model
 from echolevel.progress import Progress
@@ -64,23 +63,27 @@ def _count_batch(model: Model, batch: Batch, decoding: str) -> tuple[dict[str, A
     return {name: _stored(value) for name, value in counts.items()}, seconds
 
 
-def count(
-    model: Model, parts: Iterable[Sequences], images: int, decoding: str
-) -> tuple[dict[str, Array], float]:
-    """The arrays of a score file, and the seconds that one image's roll-out took."""
-    arrays: dict[str, Array] = {}
-    progress, done, seconds = Progress("test images", images), 0, 0.0
-    for part in parts:
-        arrays.setdefault("example_images", part.images[:EXAMPLES, 0].cpu().numpy())
-        for batch in batches(model, part):
-            pieces, spent = _count_batch(model, batch, decoding)
+class Counts:
+    """One predictor's score file, filled in as the parts of a split are added in order."""
+
+    def __init__(self, model: Model, images: int, decoding: str) -> None:
+        self.model, self.images, self.decoding = model, images, decoding
+        self.arrays: dict[str, Array] = {}
+        self.done = 0
+        self.rollout_seconds = 0.0
+        self.progress = Progress("test images", images)
+
+    def add(self, part: Sequences) -> None:
+        self.arrays.setdefault("example_images", part.images[:EXAMPLES, 0].cpu().numpy())
+        for batch in batches(self.model, part):
+            pieces, seconds = _count_batch(self.model, batch, self.decoding)
             # Copied into place: small arrays kept from each batch would fragment the heap for good.
             for name, piece in pieces.items():
-                if name not in arrays:
-                    rows = min(EXAMPLES, images) if name.startswith("example") else images
-                    arrays[name] = np.empty((rows, *piece.shape[1:]), piece.dtype)
-                place = arrays[name][done : done + len(piece)]
+                if name not in self.arrays:
+                    rows = min(EXAMPLES, self.images) if name.startswith("example") else self.images
+                    self.arrays[name] = np.empty((rows, *piece.shape[1:]), piece.dtype)
+                place = self.arrays[name][self.done : self.done + len(piece)]
                 place[:] = piece[: len(place)]
-            seconds += spent
-            progress.update(done := done + len(batch.image))
-    return arrays, seconds / images
+            self.rollout_seconds += seconds
+            self.done += len(batch.image)
+            self.progress.update(self.done)

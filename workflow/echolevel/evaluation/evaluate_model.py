@@ -2,23 +2,28 @@
 
 import torch
 
+from echolevel.config.fields import Section
 from echolevel.data.batches import Stream
 from echolevel.device import device_name, prepare_device
-from echolevel.evaluation.counts import count
+from echolevel.evaluation.counts import Counts
 from echolevel.evaluation.echo import probe
-from echolevel.evaluation.scorefile import write_scores
+from echolevel.evaluation.summary import write_scores
 from echolevel.files import write_json
 from echolevel.models.saved import load_model
 from echolevel.task import Task
 
 
-def run(task: Task) -> None:
-    device = prepare_device(task.site["device"], task.threads)
+def run(task: Task, settings: Section | None = None) -> None:
+    """The stage has no settings of its own: it reads those saved with the model."""
+    device = prepare_device(task.site.device, task.threads)
     task.device = device_name(device)
-    model, settings = load_model(task.inputs["weights"].parent, task.site.get("source"))
-    torch.manual_seed(settings["seed"])
+    model, saved = load_model(task.inputs["weights"].parent, task.site.source)
+    torch.manual_seed(saved.seed)
     data = Stream(task.inputs, "test", device)
-    arrays, seconds = count(model.to(device), data, data.count, settings["decoding"])
-    write_scores(task.outputs["scores"], arrays)
+    counts = Counts(model.to(device), data.count, saved.decoding)
+    for part in data:
+        counts.add(part)
+    write_scores(counts.arrays, *(task.outputs[name] for name in ("scores", "summary", "masks")))
     write_json(task.outputs["echo"], probe(model, data.load(stop=2).batch(slice(None))))
+    seconds = counts.rollout_seconds / data.count
     write_json(task.outputs["timing"], {"seconds_per_image": seconds, "threads": task.threads})

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import nn
 
+from echolevel.config.training import LayerSettings
 from echolevel.device import prepare_device
 from echolevel.files import write_json
 from echolevel.models.base import Model
@@ -41,8 +42,8 @@ def trace(model: Model, size: int) -> list[dict[str, Any]]:
     return layers
 
 
-def run(task: Task) -> None:
+def run(task: Task, settings: LayerSettings) -> None:
     prepare_device("cpu", task.threads)
-    size, models = task.settings["size"], task.settings["models"]
+    size, models = settings.size, settings.models
     layers = {name: trace(build_model(spec, size, 0), size) for name, spec in models.items()}
     write_json(task.outputs["layers"], layers)

@@ -18,7 +18,8 @@ class Batch(NamedTuple):
 class Model(nn.Module):
     """Predicts each next mask from the image and the masks so far.
 
-    A subclass is built as ``Subclass(size=64, **options)`` under a seeded torch generator.
+    A user's subclass is built as ``Subclass(size=64, **options)``, and a built-in one with its
+    class from config/options.py. torch's generator is seeded first.
     """
 
     #: Whether the model also gets terms computed from its own mask, such as the regions' means.

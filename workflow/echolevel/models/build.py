@@ -1,27 +1,33 @@
 """Building a model from its settings, whether it is one of ours or a user's."""
 
 import sys
+from functools import partial
 from importlib import import_module
 from types import ModuleType
-from typing import Any
 
 import torch
 
+from echolevel.config.options import KINDS
+from echolevel.config.training import ModelSpec
 from echolevel.errors import UserError
 from echolevel.models.base import Model
 from echolevel.models.memoryless import Memoryless
 
+#: Each built-in model's class of options, by the path of its own class.
+OPTIONS = {kind.path: kind.options for kind in KINDS.values()}
 
-def build_model(spec: dict[str, Any], size: int, seed: int, source: str | None = None) -> Model:
+
+def build_model(spec: ModelSpec, size: int, seed: int, source: str | None = None) -> Model:
     """``source`` is the text of a user's model file."""
     if source is None:
-        module, name = spec["class"].rsplit(".", 1)
-        kind = getattr(import_module(module), name)
+        module, name = str(spec.path).rsplit(".", 1)
+        options = OPTIONS[str(spec.path)].model_validate(spec.options)
+        construct = partial(getattr(import_module(module), name), options=options)
     else:
-        kind = _own_class(spec["file"], source)
+        construct = partial(_own_class(str(spec.file), source), **spec.options)
     torch.manual_seed(seed)
-    model = kind(size=size, **spec["options"])
-    return model if spec["memory"] else Memoryless(model)
+    model = construct(size=size)
+    return model if spec.memory else Memoryless(model)
 
 
 def _own_class(file: str, source: str) -> type[Model]:

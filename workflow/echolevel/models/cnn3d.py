@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import conv2d, dropout
 
+from echolevel.config.options import DenseOptions
 from echolevel.models.base import Model, State
 from echolevel.models.layers import Head, even_pixels, mask_channel
 from echolevel.models.precision import products
@@ -77,28 +78,26 @@ class WindowConv(nn.Conv3d):
 class CNN3D(Model):
     capturable = True
 
-    def __init__(
-        self, size: int, *, dense: int, dropout: float, mask_input: str, mixed_precision: bool
-    ) -> None:
+    def __init__(self, size: int, options: DenseOptions) -> None:
         super().__init__()
-        self.chance, self.mask_input, self.mixed_precision = dropout, mask_input, mixed_precision
+        self.options = options
         self.conv1 = SequenceConv(2, CHANNELS, (3, 7, 7), stride=2, dilation=2)
         self.norm_pool1 = NormPool(CHANNELS)
         self.conv2 = WindowConv(CHANNELS, CHANNELS, (3, 7, 7), stride=2, dilation=2)
         self.norm2 = nn.BatchNorm2d(CHANNELS)
         self.pool2 = nn.MaxPool2d(2, stride=1)
-        self.drop2 = nn.Dropout2d(dropout)
+        self.drop2 = nn.Dropout2d(options.dropout)
         side = ((size - 13) // 2 - 13) // 2
-        self.head = Head(CHANNELS * side**2, dense, size)
+        self.head = Head(CHANNELS * side**2, options.dense, size)
 
     def forward(self, image: Tensor, masks: Tensor, state: State | None) -> tuple[Tensor, State]:
-        frames = mask_channel(masks, self.mask_input)
+        frames = mask_channel(masks, self.options.mask_input)
         past = frames[:, :1].expand(-1, PAST, -1, -1) if state is None else state[0]
         frames = torch.cat([past, frames], 1)  # (B, 12 + T, 32, 32)
         # A lone window outside training needs only three of its nine frames.
         every = 4 if masks.shape[1] == 1 and not self.training else 1
-        with products(image.device, self.mixed_precision):
+        with products(image.device, self.options.mixed_precision):
             x = self.norm_pool1(self.conv1(even_pixels(image), frames, every))
-            x = self.conv2(x, 4 // every, self.chance)
+            x = self.conv2(x, 4 // every, self.options.dropout)
             x = self.drop2(self.pool2(self.norm2(x).relu()))  # (BT, 32, 6, 6)
             return self.head(x.reshape(*masks.shape[:2], -1)).float(), (frames[:, -PAST:],)

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from echolevel.config.options import ConvGRUOptions
 from echolevel.models.base import Model, State
 from echolevel.models.gru_cell import ConvGRUCell, Memory, magnitude
 from echolevel.models.regions import unit_range
@@ -14,30 +15,17 @@ POOLED = 2  # channels whose mean over the image is fed back
 class ConvGRU(Model):
     """A convolutional GRU that gets only the image and the masks.
 
-    ``channels`` is the size of each pixel's state and ``width`` that of the layers before the
-    gates. With ``pooling``, the mean over the image of the last two channels scales the image that
-    every pixel sees: which region ends as foreground depends on the whole image, and no 3x3 window
-    can tell. What those channels hold is learnt.
+    Which region ends as foreground depends on the whole image, and no 3x3 window can tell. So, with
+    ``pooling``, the means of two learnt channels scale the image that every pixel sees.
     """
 
     capturable = True
 
-    def __init__(
-        self,
-        size: int,
-        *,
-        channels: int = 11,
-        width: int = 16,
-        pooling: bool = True,
-        repeat_edge: bool = True,
-        mixed_precision: bool = True,
-    ) -> None:
+    def __init__(self, size: int, options: ConvGRUOptions) -> None:
         super().__init__()
-        if pooling and channels < POOLED:
-            raise ValueError(f"pooling needs at least {POOLED} channels, not {channels}")
-        self.pooling = pooling
-        pooled = POOLED * pooling
-        self.cell = ConvGRUCell(1 + pooled, pooled, channels, width, repeat_edge, mixed_precision)
+        self.pooling = options.pooling
+        pooled = POOLED * options.pooling
+        self.cell = ConvGRUCell(1 + pooled, pooled, options)
 
     def forward(self, image: Tensor, masks: Tensor, state: State | None) -> tuple[Tensor, State]:
         image = 4 * unit_range(image)[:, None]
@@ -48,7 +36,7 @@ class ConvGRU(Model):
             inputs, context = [sign * image], []
             if self.pooling:
                 mean = memory.hidden[:, -POOLED:].mean((2, 3), keepdim=True)
-                # Means are tiny under a checkerboard, so their sign and size come apart.
+                # Means are tiny under a checkerboard, so sign and magnitude are separate inputs.
                 inputs.append(image * F.softsign(100 * mean))
                 context.append(magnitude(mean.abs().flatten(1)))
             logit, memory = self.cell(sign, inputs, context, memory)

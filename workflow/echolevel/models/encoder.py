@@ -40,7 +40,7 @@ class Block(nn.Module):
 
     def forward(self, *inputs: Tensor) -> Tensor:
         x = self.drop(self.norm(self.conv(*inputs)))
-        # A bias passes through the maximum, and there are four times fewer pixels after it.
+        # Adding the bias after the pooling gives the same result on a quarter of the pixels.
         x = self.pool(self.mix(x, self.drop.gain))
         return x + self.mix.bias.to(x.dtype)[:, None, None]  # type: ignore[union-attr]
 

@@ -1,12 +1,12 @@
 """The classical echo state network of Chapter 2: only a linear readout is fitted."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
+from echolevel.config.options import ESNOptions
 from echolevel.models.base import Batch, ReadoutModel, State
 from echolevel.models.encoder import Encoder
 from echolevel.models.reservoir import Reservoir
@@ -26,27 +26,15 @@ def solve_readout(method: str, uu: Tensor, uy: Tensor, ridge: float) -> Tensor:
 
 
 class ESN(ReadoutModel):
-    def __init__(
-        self,
-        size: int,
-        *,
-        units: int,
-        mask_input: str,
-        readout: str,
-        ridge: float,
-        online_rate: float,
-        direct_input: bool,
-        **reservoir: Any,
-    ) -> None:
+    def __init__(self, size: int, options: ESNOptions) -> None:
         super().__init__()
-        self.method, self.ridge, self.online_rate = readout, ridge, online_rate
-        self.direct_input = direct_input
-        self.encoder = Encoder(size, 0, mask_input).requires_grad_(False)
+        self.options = options
+        self.encoder = Encoder(size, 0, options.mask_input).requires_grad_(False)
         for name, weight in self.encoder.named_parameters():
-            if weight.ndim > 1:  # never trained, so drawn to keep the signal's size from the start
+            if weight.ndim > 1:  # never trained, so scaled to preserve the signal's variance
                 nn.init.kaiming_uniform_(weight, nonlinearity="linear" if "mix" in name else "relu")
-        self.recurrent = Reservoir(self.encoder.features, units, **reservoir)
-        inputs = units + direct_input * self.encoder.features + 1
+        self.recurrent = Reservoir(self.encoder.features, options)
+        inputs = options.units + options.direct_input * self.encoder.features + 1
         self.readout = nn.Parameter(torch.zeros(inputs, size * size))
 
     def train(self, mode: bool = True) -> "ESN":
@@ -56,7 +44,7 @@ class ESN(ReadoutModel):
         """Eq 27's [x_n, u_n], and a constant."""
         features = self.encoder(image, masks)
         states, after = self.recurrent(features, state)
-        direct = [features] if self.direct_input else []
+        direct = [features] if self.options.direct_input else []
         return torch.cat([states, *direct, torch.ones_like(states[..., :1])], -1), after
 
     def forward(self, image: Tensor, masks: Tensor, state: State | None) -> tuple[Tensor, State]:
@@ -73,17 +61,17 @@ class ESN(ReadoutModel):
             ):
                 u, state = self.regressors(image, now, state)
                 y = then.flatten(2)
-                if self.method == "online":
+                if self.options.readout == "online":
                     for u_n, y_n in zip(u.unbind(1), y.unbind(1), strict=True):
                         # Eq 39. Dividing by the inputs' energy makes any rate below 2 stable.
-                        rate = self.online_rate / u_n.square().sum()
+                        rate = self.options.online_rate / u_n.square().sum()
                         self.readout.addmm_(rate * u_n.T, y_n - u_n @ self.readout)
                 else:
                     u64 = u.flatten(0, 1).double()
                     uu.addmm_(u64.T, u64)
                     uy.addmm_(u64.T, y.flatten(0, 1).double())
-        if self.method != "online":
-            self.readout.copy_(solve_readout(self.method, uu, uy, self.ridge))
+        if self.options.readout != "online":
+            self.readout.copy_(solve_readout(self.options.readout, uu, uy, self.options.ridge))
         # The states are gone by now, so the loss is that of the last batch.
         logits, _ = self(image, masks[:, :-1], None)
         return float(binary_cross_entropy_with_logits(logits, masks[:, 1:]))

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from echolevel.config.options import ConvGRUOptions, RLSOptions
 from echolevel.models.precision import products
 from echolevel.models.regions import agree
 
@@ -35,24 +36,20 @@ class ConvGRUCell(nn.Module):
     There is no reset gate: the hidden layers can already ignore the state.
 
     The inputs, the state and the logits all change sign when the two regions swap. The hidden
-    layers see them from the pixel's own side, so each example also teaches its mirror image.
+    layers see them times the pixel's own sign, so swapping the regions only negates the logits.
 
-    With ``repeat_edge``, a neighbour beyond the image is a copy of the pixel at its edge, so the
-    rule learnt inside holds there too. Otherwise it is zero, and the edge needs a rule of its own.
-
-    The cell notices whether a mask has ever differed from its prediction. A mask that corrects it
-    is news, and the next will be close to it. Its own prediction is no news, and may need mending.
-    That one bit lets the same weights train on roll-outs and on the solver's masks.
+    The cell tracks whether every mask fed in has equalled its own prediction, which tells a
+    roll-out from teacher forcing. The solver's next mask is always close to its last one, whereas a
+    roll-out may have drifted and need a larger correction. With this flag as an input, the same
+    weights can be trained on both.
     """
 
-    def __init__(
-        self, inputs: int, context: int, channels: int, width: int, repeat_edge: bool, mixed: bool
-    ) -> None:
+    def __init__(self, inputs: int, context: int, options: ConvGRUOptions | RLSOptions) -> None:
         super().__init__()
-        if channels < 1 or width < 1:
-            raise ValueError(f"channels ({channels}) and width ({width}) must be at least 1")
-        self.channels, self.mixed = channels, mixed
-        self.padding = "replicate" if repeat_edge else "constant"
+        channels, width = options.channels, options.width
+        self.channels, self.mixed = channels, options.mixed_precision
+        # With a repeated edge, the rule learnt inside the image holds at its border too.
+        self.padding = "replicate" if options.repeat_edge else "constant"
         self.initial = nn.Parameter(torch.rand(channels) / 2)
         self.neighbours = nn.Conv2d(2 + inputs + channels, width, 3, bias=False)
         self.context = nn.Linear(len(CLOCKS) + 2 + context, width)
@@ -61,7 +58,7 @@ class ConvGRUCell(nn.Module):
         self.clock_rates = nn.Buffer(-1 / torch.tensor(CLOCKS), persistent=False)
         self.unaided_gates = nn.Parameter(torch.zeros_like(self.gates.weight))
         with torch.no_grad():
-            # Memories of 1 to 30 steps from the start: short windows teach long ones slowly.
+            # Start with time constants of 1 to 30 steps: short windows learn long ones slowly.
             self.gates.bias[:channels] = torch.linspace(-3.5, 1.0, channels)
             # An untrained network copies its mask.
             self.gates.weight[-1] *= 0.1

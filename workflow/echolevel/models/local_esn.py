@@ -1,6 +1,5 @@
 """A fixed random reservoir at every pixel, coupled to its neighbours, with one shared readout."""
 
-import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -8,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad, softplus
 
+from echolevel.config.options import LocalESNOptions
 from echolevel.models.base import Batch, ReadoutModel, State
 from echolevel.models.logistic import fit_logistic, summarise
 from echolevel.models.pixel_reservoir import PixelReservoir
@@ -15,10 +15,10 @@ from echolevel.models.regions import agree
 from echolevel.models.rollout import Decoder
 
 STILL = -16.0  # the logit of a flip away from the contour
-UNLIKELY = -6.5  # a pixel that the screen puts below this logit is not worth lifting
+UNLIKELY = -6.5  # a pixel that the screen puts below this logit skips the full readout
 FAN_IN = 4  # entries of the view behind each lifted feature
-FIRST_FIT = 4  # images before the first fit; each later one waits for as many again
-LONGEST_WAIT = 32  # but for no more than this, or the roll-outs would be those of an old readout
+FIRST_FIT = 4  # images before the first fit; the wait then doubles with each fit
+LONGEST_WAIT = 32  # most images between fits, so that roll-outs come from a recent readout
 TAUGHT, OWN = 0, 1  # the two readouts
 CHUNK = 2048  # rows lifted at a time on a CPU, so that they stay in its cache
 
@@ -38,58 +38,18 @@ Held = tuple[list[Rows], list[Rows]]
 class LocalESN(ReadoutModel):
     """Predicts whether each contour pixel flips, from the echo state network that sits on it.
 
-    There are two readouts. While every mask that the model is fed has been its own prediction, the
-    own one estimates where the solver would be by now. Once a mask has corrected it, the taught one
-    trusts that mask, and predicts its next small move.
+    There are two readouts. ``OWN`` is used while every mask fed in has been the model's own
+    prediction, as in a roll-out, and estimates where the solver would be by now. ``TAUGHT`` is used
+    from the first mask that differs, as in teacher forcing, and predicts that mask's next move.
 
-    Args:
-        size: Unused: the same weights serve images of any shape.
-        informed: Whether the inputs include the contrast between the two regions' means.
-        units: Reservoir units at each pixel.
-        features: Random rectified features between the reservoir and the readout.
-        min_leak: The slowest unit's leaking rate; the fastest has 1.
-        coupling: The largest share of a unit's difference from each neighbour that it trades in a
-            step. Above 0.25 the trade is unstable.
-        phases: Stretches of the evolution that each have their own row of readout weights.
-        phase_steps: Steps in a phase. The last phase has no end.
-        closed_loop: The weight, in the own readout's fit, of a pixel from the model's roll-outs,
-            where one from the solver's masks has 1. With 0, the fit makes no roll-outs.
-        ridge: The penalty on the readout's squared weights.
-        rows: Sampled pixels held at a time, which bounds the fit's memory.
+    ``size`` is unused: the same weights serve images of any shape.
     """
 
-    def __init__(
-        self,
-        size: int,
-        *,
-        informed: bool = True,
-        units: int = 48,
-        features: int = 256,
-        min_leak: float = 0.005,
-        coupling: float = 0.24,
-        phases: int = 5,
-        phase_steps: int = 18,
-        closed_loop: float = 20.0,
-        ridge: float = 3.0,
-        rows: int = 600_000,
-    ) -> None:
+    def __init__(self, size: int, options: LocalESNOptions) -> None:
         super().__init__()
-        for name, value, valid, wanted in [
-            ("units", units, units >= 1, "1 or more"),
-            ("features", features, features >= 1, "1 or more"),
-            ("phases", phases, phases >= 1, "1 or more"),
-            ("phase_steps", phase_steps, phase_steps >= 1, "1 or more"),
-            ("rows", rows, rows >= 1, "1 or more"),
-            ("min_leak", min_leak, 0 < min_leak <= 1, "above 0 and at most 1"),
-            ("coupling", coupling, 0 <= coupling <= 0.25, "from 0 to 0.25"),
-            ("closed_loop", closed_loop, 0 <= closed_loop < math.inf, "0 or more"),
-            ("ridge", ridge, 0 < ridge < math.inf, "above 0"),
-        ]:
-            if not valid:
-                raise ValueError(f"{name} must be {wanted}, not {value}")
-        self.informed, self.phases, self.phase_steps = informed, phases, phase_steps
-        self.closed_loop, self.ridge, self.rows = closed_loop, ridge, rows
-        self.reservoir = PixelReservoir(informed, units, min_leak, coupling)
+        self.options, self.informed = options, options.informed
+        phases, features = options.phases, options.features
+        self.reservoir = PixelReservoir(options)
         width = self.reservoir.width
         lift = torch.randn(width, features) * (torch.rand(width, features).argsort(0) < FAN_IN)
         self.lift = nn.Buffer(lift / lift.norm(dim=0))
@@ -100,7 +60,7 @@ class LocalESN(ReadoutModel):
         # Columns: a constant, the view, the lifted features. The screen has the first two only.
         self.screen = nn.Parameter(pad(torch.full((2, phases, 1), -4.0), (0, width)))
         self.readout = nn.Parameter(pad(self.screen.data, (0, features)))
-        # What is left of the rows that are no longer held: a quadratic that stands in for them.
+        # A quadratic approximation of the loss on the rows that are no longer held.
         self.screen_prior, self.readout_prior = (
             nn.Buffer(torch.zeros(*w.shape, w.shape[-1] + 1, dtype=torch.float64))
             for w in (self.screen, self.readout)
@@ -123,7 +83,7 @@ class LocalESN(ReadoutModel):
         return torch.stack(logits, 1), state
 
     def _phase(self, units: State) -> int:
-        return min((int(units[2][0]) - 1) // self.phase_steps, self.phases - 1)
+        return min((int(units[2][0]) - 1) // self.options.phase_steps, self.options.phases - 1)
 
     def _lifted(self, view: Tensor) -> Tensor:
         """Return the random features of standardised views."""
@@ -149,16 +109,16 @@ class LocalESN(ReadoutModel):
         Returns the loss per pixel on the solver's masks, each scored before it was fitted.
         """
         random = torch.Generator().manual_seed(int(self.seed) + epoch)
-        held: list[Held] = [([], []) for _ in range(self.phases)]
+        held: list[Held] = [([], []) for _ in range(self.options.phases)]
         blank, images, due, count, loss, pixels = epoch == 0, 0, FIRST_FIT, 0, 0.0, 0
         for batch in _pieces(batches):
-            for kind in [TAUGHT, OWN] if self.closed_loop and not blank else [TAUGHT]:
+            for kind in [TAUGHT, OWN] if self.options.closed_loop and not blank else [TAUGHT]:
                 for phase, rows, error in self._sample(batch, kind, random):
                     held[phase][kind].append(rows)
                     count += len(rows.flip)
                     loss += error if kind == TAUGHT else 0
             images, pixels = images + len(batch.image), pixels + batch.masks[:, 1:].numel()
-            full = count >= self.rows
+            full = count >= self.options.rows
             if full or images >= due:
                 self._refit(held, blank, release=full)
                 blank, count, due = False, 0 if full else count, images + min(images, LONGEST_WAIT)
@@ -175,7 +135,7 @@ class LocalESN(ReadoutModel):
             phase = self._phase(units)
             logits = self._flip_logits(view, torch.full_like(pixels, kind), phase)
             flip = (mask != target).flatten()[pixels].float()
-            # Pixels that the readout gets wrong say the most. The weights undo the preference.
+            # Importance sampling: prefer pixels with large errors, and weigh each by 1 / chance.
             chance = (0.004 + 0.6 * (flip - logits.sigmoid()).abs()) * (0.15 if kind == OWN else 1)
             draw = torch.rand(len(chance), generator=random).to(chance.device)
             kept = (draw < chance).nonzero()[:, 0]
@@ -195,8 +155,11 @@ class LocalESN(ReadoutModel):
                 continue
             rows = Rows(*(torch.cat(column) for column in zip(*taught, *own, strict=True)))
             first, design = sum(len(part.flip) for part in taught), self._design(rows.view)
-            mixed = torch.cat([rows.weight[:first], self.closed_loop * rows.weight[first:]])
-            for kind, weight in (TAUGHT, mixed[:first]), (OWN, mixed / (1 + self.closed_loop)):
+            mixed = torch.cat([rows.weight[:first], self.options.closed_loop * rows.weight[first:]])
+            for kind, weight in (
+                (TAUGHT, mixed[:first]),
+                (OWN, mixed / (1 + self.options.closed_loop)),
+            ):
                 part = slice(len(weight))
                 self._fit_readout((kind, phase), design[part], rows.flip[part], weight, release)
             if release:
@@ -210,10 +173,12 @@ class LocalESN(ReadoutModel):
             (self.screen[which], self.screen_prior[which]),
             (self.readout[which], self.readout_prior[which]),
         ):
-            best, hessian = fit_logistic(design[:, : len(w)], flip, weight, w, prior, self.ridge)
+            best, hessian = fit_logistic(
+                design[:, : len(w)], flip, weight, w, prior, self.options.ridge
+            )
             w.copy_(best)
             if release:
-                prior.copy_(summarise(prior, hessian, best, self.ridge))
+                prior.copy_(summarise(prior, hessian, best, self.options.ridge))
 
     def _design(self, view: Tensor) -> Tensor:
         """Return the rows that the readout weighs: a constant, the view and its lifted features."""

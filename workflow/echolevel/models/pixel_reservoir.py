@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
+from echolevel.config.options import LocalESNOptions
 from echolevel.models.base import State
 from echolevel.models.regions import region_means, unit_range
 
@@ -43,12 +44,12 @@ def roughness(x: Tensor, pixels: Tensor) -> Tensor:
 
 
 class PixelReservoir(nn.Module):
-    """The same ``units`` random units at every pixel. ``LocalESN`` describes the options."""
+    """The same random units at every pixel."""
 
-    def __init__(self, informed: bool, units: int, min_leak: float, coupling: float) -> None:
+    def __init__(self, options: LocalESNOptions) -> None:
         super().__init__()
-        self.informed = informed
-        self.width = units + (11 if informed else 10) + math.ceil(units / 2)
+        self.informed, units, min_leak = options.informed, options.units, options.min_leak
+        self.width = units + (11 if self.informed else 10) + math.ceil(units / 2)
         # Each input has a few units only. Independent draws would leave gaps among their time
         # scales and gains, so both are spread evenly from a random offset.
         source, rank = torch.arange(units) % INPUTS, torch.arange(units) // INPUTS
@@ -64,7 +65,7 @@ class PixelReservoir(nn.Module):
         self.leak = nn.Buffer(torch.where(slow, slow_leak, fast_leak))
         self.input_weights = nn.Buffer(weight * (source == torch.arange(INPUTS)[:, None]))
         self.start = nn.Buffer(torch.where(slow, 15, 0.75 * fast_gain) * torch.rand(units))
-        self.coupling = nn.Buffer(coupling * _log_range(WEAKEST, 1, torch.rand(units)))
+        self.coupling = nn.Buffer(options.coupling * _log_range(WEAKEST, 1, torch.rand(units)))
 
     def forward(
         self, image: Tensor, mask: Tensor, state: State | None
@@ -111,7 +112,7 @@ class PixelReservoir(nn.Module):
         return pixels, view, (x, sign, steps + 1, gaps)
 
     def _advance(self, x: Tensor, inputs: Tensor) -> Tensor:
-        """Leak each unit toward its input, then let it trade with its four neighbours."""
+        """Leak each unit toward its input, then diffuse it to its four neighbours."""
         new = torch.empty_like(x)
         keep = 1 - self.leak
         # One image's units fit in a processor's cache; a GPU wants all the images at once.
@@ -119,7 +120,7 @@ class PixelReservoir(nn.Module):
         for old, out, u in zip(x.split(count), new.split(count), inputs.split(count), strict=True):
             torch.mul(old, keep, out=out)
             out.flatten(0, 2).addmm_(u.transpose(0, 1).flatten(1).T, self.input_weights)
-            # The trade saturates, so a unit smooths small differences and keeps large ones.
+            # The flux is clipped, so a unit smooths small differences and keeps large ones.
             down, across = (out.diff(dim=axis).clamp_(-1, 1) for axis in (1, 2))
             out[:, :-1].addcmul_(down, self.coupling)
             out[:, 1:].addcmul_(down, self.coupling, value=-1)

@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from echolevel.config.options import CESNOptions, RecurrentOptions
 from echolevel.models.base import Model, State
 from echolevel.models.encoder import Encoder
 from echolevel.models.layers import Head
@@ -37,8 +38,9 @@ class Cell(nn.Module):
     gates = 1
     parts = 1  # tensors in the state, the hidden one first
 
-    def __init__(self, inputs: int, units: int) -> None:
+    def __init__(self, inputs: int, options: RecurrentOptions) -> None:
         super().__init__()
+        units = options.units
         self.input = nn.Linear(inputs, self.gates * units)
         self.hidden = nn.Linear(units, self.gates * units)
         for parameter in self.input.parameters():
@@ -66,27 +68,17 @@ class Cell(nn.Module):
 
 
 class RecurrentNetwork(Model):
-    """A subclass names its ``cell``, which gets the options that are not used here."""
+    """A subclass names its ``cell``, which is built from the number of inputs and the options."""
 
     capturable = True
     cell: type[nn.Module]
 
-    def __init__(
-        self,
-        size: int,
-        *,
-        units: int,
-        dense: int,
-        dropout: float,
-        mask_input: str,
-        mixed_precision: bool,
-        **options: Any,
-    ) -> None:
+    def __init__(self, size: int, options: RecurrentOptions | CESNOptions) -> None:
         super().__init__()
-        self.mixed_precision = mixed_precision
-        self.encoder = Encoder(size, dropout, mask_input)
-        self.recurrent = self.cell(self.encoder.features, units, **options)
-        self.head = Head(units, dense, size)
+        self.mixed_precision = options.mixed_precision
+        self.encoder = Encoder(size, options.dropout, options.mask_input)
+        self.recurrent = self.cell(self.encoder.features, options)
+        self.head = Head(options.units, options.dense, size)
 
     def forward(self, image: Tensor, masks: Tensor, state: State | None) -> tuple[Tensor, State]:
         with products(image.device, self.mixed_precision):

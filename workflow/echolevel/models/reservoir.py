@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from echolevel.config.options import ReservoirOptions
 from echolevel.models.base import State
 from echolevel.models.wiring import spectral_radius, unit_matrix
 
@@ -23,24 +24,14 @@ class Reservoir(nn.Module):
     input_weights: Tensor
     weights: Tensor
 
-    def __init__(
-        self,
-        inputs: int,
-        units: int,
-        *,
-        leak: float,
-        sparsity: float,
-        radius: float,
-        input_scaling: float,
-        leak_inside: bool,
-        topology: str,
-        levels: int | None,
-    ) -> None:
+    def __init__(self, inputs: int, options: ReservoirOptions) -> None:
         super().__init__()
-        self.leak, self.leak_inside, self.levels = leak, leak_inside, levels
-        matrix = unit_matrix(units, sparsity, topology, int(torch.randint(2**62, ())))
-        self.register_buffer("weights", torch.from_numpy(matrix) * radius)
-        self.register_buffer("input_weights", (2 * torch.rand(units, inputs) - 1) * input_scaling)
+        self.leak, self.leak_inside, self.levels = options.leak, options.leak_inside, options.levels
+        units, seed = options.units, int(torch.randint(2**62, ()))
+        matrix = unit_matrix(units, options.sparsity, options.topology, seed)
+        self.register_buffer("weights", torch.from_numpy(matrix) * options.radius)
+        uniform = 2 * torch.rand(units, inputs) - 1
+        self.register_buffer("input_weights", uniform * options.input_scaling)
 
     def measured_radius(self) -> float:
         return spectral_radius(self.weights.cpu().numpy())

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from echolevel.config.options import RLSOptions
 from echolevel.models.base import Model, State
 from echolevel.models.gru_cell import ConvGRUCell, Memory, magnitude
 from echolevel.models.regions import region_means, unit_range
@@ -34,29 +35,16 @@ class RecurrentLevelSet(Model):
     As there, the curvature of the hidden state and the region terms are inputs to a GRU's gates.
     Here the weights are shared by all pixels, and the regions are those of the mask that the
     model is fed. Nothing tells the gates how to combine the terms: they start at random.
-
-    ``channels`` is the size of each pixel's state and ``width`` that of the layers before the
-    gates. The curvature is that of the state's slowest channel, or of the mask without
-    ``hidden_curvature``, which is cheaper to train.
     """
 
     informed = True
     capturable = True
 
-    def __init__(
-        self,
-        size: int,
-        *,
-        channels: int = 9,
-        width: int = 48,
-        hidden_curvature: bool = True,
-        repeat_edge: bool = True,
-        mixed_precision: bool = True,
-    ) -> None:
+    def __init__(self, size: int, options: RLSOptions) -> None:
         super().__init__()
-        self.hidden_curvature = hidden_curvature
-        # With the cell's own two inputs, nine channels fill the 16 that a CPU convolves at once.
-        self.cell = ConvGRUCell(5, 2, channels, width, repeat_edge, mixed_precision)
+        self.hidden_curvature = options.hidden_curvature
+        # 5 inputs, the cell's own 2 and 9 state channels make the 16 that a CPU convolves at once.
+        self.cell = ConvGRUCell(5, 2, options)
 
     def forward(self, image: Tensor, masks: Tensor, state: State | None) -> tuple[Tensor, State]:
         signs = 2 * masks - 1  # (batch, time, rows, columns)

@@ -19,7 +19,7 @@ class Decoder:
     def __init__(self, decoding: str, seed: int = 0) -> None:
         self.kind, _, level = decoding.partition(":")
         self.level = float(level or 0.5)
-        self.pressure: Tensor | float = 0.0
+        self.accumulated: Tensor | float = 0.0
         self.generator = torch.Generator().manual_seed(seed)
 
     def __call__(self, logits: Tensor, mask: Tensor) -> Tensor:
@@ -27,12 +27,12 @@ class Decoder:
             return (logits > 0).to(mask.dtype)
         chance = (logits.detach().float().sigmoid() - mask).abs()
         if self.kind == "sample":
-            # One draw serves the whole batch: an image's result must not depend on its company.
+            # One draw serves the whole batch: an image's result must not depend on its batch.
             flip = chance > torch.rand(mask.shape[-2:], generator=self.generator).to(mask.device)
         else:
-            pressure = self.pressure + chance
-            flip = pressure > self.level
-            self.pressure = pressure.masked_fill_(flip, 0)
+            accumulated = self.accumulated + chance
+            flip = accumulated > self.level
+            self.accumulated = accumulated.masked_fill_(flip, 0)
         return torch.where(flip, 1 - mask, mask)
 
 

@@ -1,35 +1,36 @@
 """Bringing the weights that earlier releases stored up to today's format."""
 
 import math
-from typing import Any
 
 import torch
 from torch import Tensor
+
+from echolevel.config.options import LocalESNOptions
+from echolevel.config.training import ModelSpec, SavedSettings
 
 Weights = dict[str, Tensor]
 
 PADDED_WITH_ZEROS = {"echolevel.models.convgru.ConvGRU", "echolevel.models.rls.RecurrentLevelSet"}
 
 
-def upgraded_model(settings: dict[str, Any]) -> dict[str, Any]:
+def upgraded_model(settings: SavedSettings) -> ModelSpec:
     """The model's settings, with the options that it had before they could be chosen."""
-    spec = settings["model"]
-    if settings["format"] < 3 and spec.get("class") in PADDED_WITH_ZEROS:
-        return spec | {"options": spec["options"] | {"repeat_edge": False}}
+    spec = settings.model
+    if settings.format < 3 and spec.path in PADDED_WITH_ZEROS:
+        return spec.model_copy(update={"options": spec.options | {"repeat_edge": False}})
     return spec
 
 
-def upgraded_weights(weights: Weights, settings: dict[str, Any]) -> Weights:
+def upgraded_weights(weights: Weights, settings: SavedSettings) -> Weights:
     """Weights with which today's model predicts what the stored one did."""
-    spec = settings["model"]
-    if settings["format"] == 1 and spec.get("class") == "echolevel.models.local_esn.LocalESN":
-        return _two_readouts(weights, spec["options"])
+    if settings.format == 1 and settings.model.path == "echolevel.models.local_esn.LocalESN":
+        return _two_readouts(weights, LocalESNOptions.model_validate(settings.model.options))
     return weights
 
 
-def _two_readouts(old: Weights, options: dict[str, Any]) -> Weights:
+def _two_readouts(old: Weights, options: LocalESNOptions) -> Weights:
     """Format 1 had one readout, one coupling for all units, and no roughness in the view."""
-    units, width = options["units"], len(old["centre"])
+    units, width = options.units, len(old["centre"])
 
     def widened(x: Tensor, axis: int, place: int, fill: float = 0) -> Tensor:
         shape = list(x.shape)
@@ -38,7 +39,7 @@ def _two_readouts(old: Weights, options: dict[str, Any]) -> Weights:
         return torch.cat([before, x.new_full(shape, fill), after], axis)
 
     new = {
-        "reservoir.coupling": torch.full((units,), float(options["coupling"])),
+        "reservoir.coupling": torch.full((units,), options.coupling),
         "centre": widened(old["centre"], 0, width),
         "spread": widened(old["spread"], 0, width, fill=1),
         "lift": widened(old["lift"], 0, width),

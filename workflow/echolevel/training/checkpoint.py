@@ -4,6 +4,7 @@ import json
 import signal
 import time
 from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from types import FrameType
 from typing import Any, Self
@@ -19,6 +20,20 @@ from echolevel.progress import log
 SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
 
+#: One epoch's line of history.csv.
+Row = dict[str, Any]
+
+
+@dataclass
+class Position:
+    """How far a run has come."""
+
+    batch: int = 0  # within the epoch
+    history: list[Row] = field(default_factory=list)
+    best_epoch: int = 0
+    seconds: float = 0.0
+
+
 class Checkpoint:
     """A context in which a stop signal waits for the next call of ``offer``.
 
@@ -30,7 +45,7 @@ class Checkpoint:
         path: Path,
         every: float,
         tensors: Callable[[], dict[str, Tensor]],
-        position: dict[str, Any],
+        position: Position,
         device: torch.device,
     ) -> None:
         self.path, self.every, self.tensors, self.position = path, every, tensors, position
@@ -65,8 +80,8 @@ class Checkpoint:
             for name, generator in self.generators.items():
                 if f"random.{name}" in stored.keys():  # noqa: SIM118 - not a dict
                     generator.set_state(stored.get_tensor(f"random.{name}").clone())
-            self.position.update(json.loads(stored.metadata()["position"]))
-        log.info(f"resumed from a checkpoint in epoch {len(self.position['history']) + 1}")
+            vars(self.position).update(json.loads(stored.metadata()["position"]))
+        log.info(f"resumed from a checkpoint in epoch {len(self.position.history) + 1}")
 
     def offer(self) -> None:
         """Call where the run could be resumed."""
@@ -74,13 +89,13 @@ class Checkpoint:
         if stop or time.monotonic() - self.saved >= self.every:
             random = {f"random.{name}": g.get_state() for name, g in self.generators.items()}
             write_tensors(
-                self.path, self.tensors() | random, {"position": json.dumps(self.position)}
+                self.path, self.tensors() | random, {"position": json.dumps(asdict(self.position))}
             )
             self.saved = time.monotonic()
         if stop:
-            self.heed_stop()
+            self.exit_if_stopped()
 
-    def heed_stop(self) -> None:
+    def exit_if_stopped(self) -> None:
         """End here, without saving, if a signal has come."""
         if self.stop:
             name = signal.Signals(self.stop).name

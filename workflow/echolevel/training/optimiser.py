@@ -1,7 +1,7 @@
 """SGD and AdamW on torch's fused kernels, and their rate schedules.
 
-The ``torch.optim`` classes would import torch's compiler, a second of every job, and keep a
-state that only pickle can store.
+These are the functions behind ``torch.optim.SGD`` and ``AdamW``. The classes themselves import
+torch's compiler in every job, which the benchmark case ``optimiser`` measures.
 """
 
 import math
@@ -11,6 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.optim.adamw import adamw
 from torch.optim.sgd import sgd
+
+from echolevel.config.training import Training
 
 WARM_UP = 0.03
 
@@ -25,13 +27,13 @@ def rate_factor(schedule: str, done: float) -> float:
 
 
 class Optimiser:
-    def __init__(self, model: nn.Module, training: dict[str, Any]) -> None:
+    def __init__(self, model: nn.Module, training: Training) -> None:
         self.training = training
         self.parameters = [p for p in model.parameters() if p.requires_grad]
         device = self.parameters[0].device
         self.rate = torch.zeros((), device=device)  # a tensor, so that a CUDA graph sees it change
         self.slots = {"mean": [torch.zeros_like(p) for p in self.parameters]}
-        if training["optimiser"] == "adamw":
+        if training.optimiser == "adamw":
             self.slots["square"] = [torch.zeros_like(p) for p in self.parameters]
             self.slots["step"] = [torch.zeros((), device=device) for _ in self.parameters]
 
@@ -46,13 +48,13 @@ class Optimiser:
         gradients = [parameter.grad for parameter in parameters]
         slots: dict[str, Any] = {name: [slot[i] for i in used] for name, slot in self.slots.items()}
         norm = nn.utils.get_total_norm(gradients, foreach=True)
-        if self.training["clip"]:
-            nn.utils.clip_grads_with_norm_(parameters, self.training["clip"], norm, foreach=True)
-        momentum = self.training["momentum"]
+        if self.training.clip:
+            nn.utils.clip_grads_with_norm_(parameters, self.training.clip, norm, foreach=True)
+        momentum = self.training.momentum
         shared: dict[str, Any] = dict(
-            lr=self.rate, weight_decay=self.training["weight_decay"], maximize=False, fused=True
+            lr=self.rate, weight_decay=self.training.weight_decay, maximize=False, fused=True
         )
-        if self.training["optimiser"] == "adamw":
+        if self.training.optimiser == "adamw":
             moments: Any = (slots["mean"], slots["square"], [], slots["step"])
             shared.update(amsgrad=False, beta1=momentum, beta2=0.99, eps=1e-8)
             adamw(parameters, gradients, *moments, **shared)

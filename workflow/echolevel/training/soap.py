@@ -1,11 +1,11 @@
 """An optimiser for small networks that needs fewer updates than AdamW."""
 
 import math
-from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from echolevel.config.training import Training
 from echolevel.training.optimiser import Optimiser
 
 SLOW = 0.99  # the decay of second moments, as in our AdamW
@@ -18,7 +18,7 @@ class Soap(Optimiser):
     free in a small network, where it saves many updates, and far too slow in a large one.
     """
 
-    def __init__(self, model: nn.Module, training: dict[str, Any]) -> None:
+    def __init__(self, model: nn.Module, training: Training) -> None:
         super().__init__(model, training)
         matrices = [torch.atleast_2d(p.detach()).flatten(1) for p in self.parameters]
         self.slots = {name: [torch.zeros_like(m) for m in matrices] for name in ("mean", "square")}
@@ -29,7 +29,7 @@ class Soap(Optimiser):
             self.slots[f"{side}_covariance"] = [torch.zeros_like(basis) for basis in bases]
 
     def rebase(self) -> None:
-        """Renew the bases. Apart from ``step``, because no CUDA graph can hold this."""
+        """Renew the bases. Not part of ``step``, because a CUDA graph cannot capture this."""
         for _, square, _, left, rows, right, columns in zip(*self.slots.values(), strict=True):
             if not 0 < rows.trace() < math.inf:
                 continue  # no gradient yet, or training has diverged
@@ -42,8 +42,8 @@ class Soap(Optimiser):
 
     @torch.no_grad()
     def step(self) -> Tensor:
-        norm = nn.utils.clip_grad_norm_(self.parameters, self.training["clip"] or math.inf)
-        momentum = self.training["momentum"]
+        norm = nn.utils.clip_grad_norm_(self.parameters, self.training.clip or math.inf)
+        momentum = self.training.momentum
         for parameter, *slots in zip(self.parameters, *self.slots.values(), strict=True):
             if parameter.grad is None:
                 continue
@@ -57,6 +57,6 @@ class Soap(Optimiser):
             spread = (square / (1 - SLOW**step)).sqrt() + 1e-8
             move = left @ (left.T @ mean @ right / spread) @ right.T / (1 - momentum**step)
             parameter -= self.rate * (
-                move.view_as(parameter) + self.training["weight_decay"] * parameter
+                move.view_as(parameter) + self.training.weight_decay * parameter
             )
         return norm

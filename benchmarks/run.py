@@ -40,6 +40,10 @@ def cases(device: str) -> dict[str, Case]:
     return {
         "solver": Case("solver_cases", "ours(38, 64, 1)", "peer(38, 64, 1)", "s/image", 1),
         "solver_large": Case("solver_cases", "ours(1, 1024, 2)", "peer(1, 1024, 2)", "s/image"),
+        # 393 x 393 has as many pixels as a BSD image.
+        "solver_explicit": Case(
+            "solver_cases", "our_explicit(10, 393)", "peer_explicit(10, 393)", "s/image", 1
+        ),
         **found,
         "reservoir": Case("reservoir_cases", "our_states(2)", "peer_states(2)", "steps/s"),
         "reservoir_jax": Case(

@@ -1,4 +1,4 @@
-"""The solver beside scikit-image's. Each function returns seconds per image."""
+"""The solver beside scikit-image's and a NumPy one. Each function returns seconds per image."""
 
 from material import photographs, seconds
 
@@ -24,3 +24,29 @@ def peer(count: int, size: int, threads: int) -> float:
             chan_vese(image, mu=0.2, dt=0.5, tol=0, max_num_iter=100, init_level_set=start)
 
     return seconds(solve, 3 if size < 512 else 1, warm=False) / count
+
+
+def our_explicit(count: int, size: int) -> float:
+    """One image a call, as at images' own sizes, so that each pays for its own start."""
+    from echolevel import chan_vese
+
+    images = photographs(count, size)
+
+    def solve() -> None:
+        for image in images:
+            chan_vese(image[None], mu=0.1, scheme="explicit", start="lattice", threads=1)
+
+    return seconds(solve, 9) / count
+
+
+def peer_explicit(count: int, size: int) -> float:
+    """The same masks from NumPy, in single precision too."""
+    from explicit_numpy import evolve
+
+    images = photographs(count, size)
+
+    def solve() -> None:
+        for image in images:
+            evolve(image)
+
+    return seconds(solve, 3, warm=False) / count

@@ -84,6 +84,8 @@ def test_blank_and_tiny_images():
         (np.full((1, 8, 8), np.nan), {}, "NaN"),
         (np.zeros((1, 8, 8)), {"dt": 0}, "dt must be above 0"),
         (np.zeros((1, 8, 8)), {"start": "ring"}, "checkerboard, sine or disk"),
+        (np.zeros((1, 8, 8)), {"scheme": "implicit"}, "scheme must be semi_implicit or explicit"),
+        (np.full((1, 8, 8), np.nan), {"scheme": "explicit"}, "NaN or infinite"),
         (np.zeros((64, 80, 3)), {}, "one colour image"),
         (np.zeros((64, 80, 4)), {}, "one colour image"),
         (np.zeros((1, 8, 8)), {"start": np.ones((8, 9))}, "start must have the image's shape"),

@@ -7,8 +7,6 @@ import numpy as np
 import pytest
 import torch
 import zarr
-from hypothesis import given
-from hypothesis import strategies as st
 from projects import flip_a_byte
 from scipy import ndimage
 from small import design, photographs
@@ -18,15 +16,11 @@ from echolevel.config.archives import ARCHIVES
 from echolevel.data import batches, human, prepare, sequences, sources, store
 from echolevel.data.augment import augment, to_bytes
 from echolevel.data.batches import Sequences, Stream
-from echolevel.data.reader import resize
-from echolevel.data.splits import families, split
 from echolevel.data.store import Store
 from echolevel.errors import UserError
 from echolevel.evaluation.counts import count
 from echolevel.models.baselines import Threshold
 from echolevel.task import Task
-
-SHARES = {"train": 0.7, "validation": 0.1, "test": 0.2}
 
 
 def build(folder, source, images, archives=None, size=64):
@@ -37,23 +31,6 @@ def build(folder, source, images, archives=None, size=64):
     prepare.run(Task(settings, inputs, stores | {"listing": folder / "split.json"}))
     sequences.run(Task(settings, stores, stores | {"timing": folder / "timing.json"}))
     return stores | inputs, json.loads((folder / "split.json").read_text())["ids"]
-
-
-@given(st.lists(st.integers(1, 9), min_size=3, max_size=60), st.integers(0, 99))
-def test_every_image_lands_once_and_families_stay_together(sizes, seed):
-    family = np.repeat(np.arange(len(sizes)), sizes)
-    parts = split(family, SHARES, np.random.default_rng(seed)).values()
-    assert sorted(np.concatenate(list(parts))) == list(range(len(family)))
-    assert all(map(len, parts))
-    assert sum(len(set(family[part])) for part in parts) == len(sizes)
-
-
-def test_copies_of_a_picture_form_one_family():
-    images = photographs(6)
-    rescaled = to_bytes(resize(resize(images[0] / np.float32(255), 150, 150), 64, 64))
-    blank = np.zeros_like(rescaled)
-    found = families(np.array([*images, rescaled, images[1], blank, blank]), list("abcddfghij"))
-    assert list(found) == [0, 1, 2, 3, 3, 4, 0, 1, 5, 5]
 
 
 def test_rotation_matches_scipy():

@@ -52,7 +52,7 @@ def run(task: Task, settings: PrepareSettings) -> None:
     names, groups = [p.name for p in pictures], [p.group for p in pictures]
     images = np.array([picture.pixels for picture in pictures], np.uint8)
     del pictures
-    splits = split(families(images, groups), settings.split.model_dump(), random)
+    splits = split(families(images, groups), settings.split.model_dump(), random, names)
 
     # Eq 50's statistics, from the training images as they are before augmentation.
     counts = sum(np.bincount(images[index].ravel(), minlength=256) for index in splits["train"])

@@ -16,7 +16,6 @@ dependencies:
       - pillow==13.0.0
       - pooch==1.9.0
       - pydantic==2.14.4
-      - pypng==0.20220715.0
       - requests==2.34.2
       - rocrate==0.16.0
       - ruamel.yaml==0.19.1

@@ -1,7 +1,7 @@
 """One picture, however it was saved."""
 
+import imagecodecs
 import numpy as np
-import png
 import pytest
 import tifffile
 from PIL import Image
@@ -17,10 +17,7 @@ NARROW = GREY.astype(np.uint16) + 3000
 
 
 def deep_png(path):
-    with path.open("wb") as file:
-        png.Writer(56, 40, greyscale=False, bitdepth=16).write(
-            file, np.repeat(NARROW, 3, 1).tolist()
-        )
+    path.write_bytes(imagecodecs.png_encode(np.dstack([NARROW] * 3)))
 
 
 def shuffled_palette(path):
@@ -52,6 +49,12 @@ SAVED = {
     "float.tif": lambda path: tifffile.imwrite(path, GREY.astype(np.float32) * 1e-6 - 1e-4),
     "double.tif": lambda path: tifffile.imwrite(path, GREY * 1e-9 + 5),
     "white-is-zero.tif": lambda path: tifffile.imwrite(path, ~NARROW, photometric="miniswhite"),
+    "tiff.png": lambda path: tifffile.imwrite(path, GREY * 1e-9 + 5),
+    "png.tif": lambda path: Image.fromarray(GREY).save(path, "PNG"),
+    "narrow-alpha.png": lambda path: path.write_bytes(
+        imagecodecs.png_encode(np.dstack([NARROW, NARROW * 0 + 65535]))
+    ),
+    "palette.tif": shuffled_palette,
     "名前 é.jpg": lambda path: Image.fromarray(GREY).save(path, "PNG"),
 }
 
@@ -89,6 +92,15 @@ def test_one_bit_blank_and_transparent(tmp_path):
     assert (read_image(tmp_path / "blank.png") == np.zeros((4, 5))).all()
     Image.fromarray(np.dstack([RGB * 0, 255 - GREY])).save(tmp_path / "ink.png")
     np.testing.assert_allclose(read_image(tmp_path / "ink.png"), GREY / 255, atol=1e-4)
+
+
+def test_a_channel_is_chosen_by_colour_or_number(tmp_path):
+    Image.fromarray(np.dstack([GREY, ~GREY, GREY[::-1]])).save(tmp_path / "a.png")
+    for channel, expected in [("red", GREY), (2, ~GREY), ("blue", GREY[::-1])]:
+        np.testing.assert_allclose(read_image(tmp_path / "a.png", channel), expected / 255, 1e-6)
+    for channel, cause in [(4, "no channel 4"), (0, "a number from 1"), ("pink", "not 'pink'")]:
+        with pytest.raises(UserError, match=cause):
+            read_image(tmp_path / "a.png", channel)
 
 
 def cut(path):

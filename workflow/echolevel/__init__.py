@@ -4,13 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from echolevel.data.masks import read_mask
     from echolevel.data.reader import read_image
     from echolevel.solver.evolution import chan_vese
 
-__all__ = ["chan_vese", "read_image"]
+__all__ = ["chan_vese", "read_image", "read_mask"]
 __version__ = "0.3.0"
 
-_HOMES = {"chan_vese": "echolevel.solver.evolution", "read_image": "echolevel.data.reader"}
+_HOMES = {
+    "chan_vese": "echolevel.solver.evolution",
+    "read_image": "echolevel.data.reader",
+    "read_mask": "echolevel.data.masks",
+    "load_scores": "echolevel.report.scores",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,9 +1,10 @@
-"""Finding the images in a user's folder, and the human masks that belong to them."""
+"""Finding the pictures in a user's folder."""
 
 import os
 import re
 import unicodedata
-from pathlib import Path, PurePosixPath
+from collections.abc import Callable
+from pathlib import Path
 
 from echolevel.errors import UserError
 
@@ -11,12 +12,24 @@ SUFFIXES = {".png", ".jpg", ".jpeg", ".jfif", ".tif", ".tiff", ".bmp", ".webp", 
 #: Pictures that the reader cannot decode. They are listed, to be refused rather than overlooked.
 FOREIGN = {".heic", ".heif", ".avif", ".jxl", ".jp2", ".dcm", ".cr2", ".nef", ".dng", ".psd"}
 LITTER = {"__MACOSX", "@eaDir", "$RECYCLE.BIN"}
+SIGNATURE = "echolevel segment"  # the comment in every picture that the segment command writes
 
 
-def list_images(folder: Path) -> dict[str, Path]:
-    """Every picture under ``folder`` by its relative name, in an order that no system changes."""
+def _refuse(fault: str) -> None:
+    raise UserError(fault)
+
+
+def list_images(folder: Path, report: Callable[[str], None] = _refuse) -> dict[str, Path]:
+    """Every picture under ``folder`` by its relative name, in an order that no system changes.
+
+    ``report`` is told of each subfolder that cannot be listed.
+    """
+
+    def unlisted(error: OSError) -> None:
+        report(f"cannot list {error.filename}: {error.strerror}")
+
     found, seen = {}, set()
-    for parent, folders, names in os.walk(folder, followlinks=True, onerror=_refuse):
+    for parent, folders, names in os.walk(folder, followlinks=True, onerror=unlisted):
         seen.add(os.path.realpath(parent))
         folders[:] = sorted(
             name
@@ -33,8 +46,13 @@ def list_images(folder: Path) -> dict[str, Path]:
     return dict(sorted(found.items()))
 
 
-def _refuse(error: OSError) -> None:
-    raise UserError(f"cannot list {error.filename}: {error.strerror}")
+def is_segment_output(path: Path) -> bool:
+    """Whether the segment command wrote this picture. Its comment is within the header."""
+    try:
+        with path.open("rb") as file:
+            return SIGNATURE.encode() in file.read(1024)
+    except OSError:
+        return False
 
 
 def group_of(name: str, group_by: str | None) -> str:
@@ -47,8 +65,3 @@ def group_of(name: str, group_by: str | None) -> str:
     if match is None:
         raise UserError(f"group_by {group_by!r} finds nothing in its name")
     return match[1 if match.lastindex else 0]
-
-
-def stem(name: str) -> str:
-    """What an image and its mask have in common: the relative name without its extension."""
-    return str(PurePosixPath(name).with_suffix("")).casefold()

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from echolevel.config.datasets import MaskSettings
-from echolevel.data.folders import stem
-from echolevel.data.reader import grey, read_pixels, resize
+from echolevel.data.masks import read_with_keys
+from echolevel.data.pairing import FURTHER
+from echolevel.data.reader import read_pixels, resize
 from echolevel.data.sources import unchanged, wsd_name
 from echolevel.data.store import Store
 from echolevel.files import atomic
@@ -29,47 +30,45 @@ def painted(pixels: NDArray[Any]) -> NDArray[np.bool_]:
     return np.maximum(red, blue) - green > 100
 
 
-def labelled(pixels: NDArray[Any]) -> NDArray[np.bool_]:
-    """A user's mask: whatever differs from the lowest value, unless the values are only blurred.
-
-    Object numbers 1, 2, 3 all count as foreground, whereas JPEG's ripples around 0 and 255 do not.
-    """
-    values = grey(pixels).astype(np.float32)
-    low, span = values.min(), np.ptp(values)
-    near_ends = (np.abs(values - low - span / 2) > span * 0.3).mean() > 0.9
-    ripples = near_ends and len(np.unique(values)) > 8
-    return values > low + (span / 2 if ripples else 0)
-
-
-def _masks(task: Task) -> Iterator[tuple[str, NDArray[np.bool_]]]:
+def _masks(task: Task, settings: MaskSettings) -> Iterator[tuple[str, np.ma.MaskedArray]]:
+    """Each mask, with the name of its image."""
     for name, file in task.site.files.items():
-        yield stem(name), labelled(read_pixels(unchanged(file)))
+        yield name.partition(FURTHER)[0], read_with_keys(unchanged(file), settings)
     for path in task.inputs_under("archive").values():
         with zipfile.ZipFile(path) as archive:
             for member in sorted(archive.namelist()):
                 if match := WSD_MASK.search(member):
                     pixels = read_pixels(io.BytesIO(archive.read(member)))
-                    yield wsd_name(path, match[1]), painted(pixels)
+                    yield wsd_name(path, match[1]), np.ma.MaskedArray(painted(pixels))
+
+
+def _joined(drawn: NDArray[np.float32], union: bool) -> tuple[NDArray[np.bool_], ...]:
+    """The object and the void, from each mask's shares of them: (masks, 2, size, size)."""
+    inside, void = drawn.sum(0) if union else drawn.mean(0)
+    return (inside >= (1 - void) / 2) & (void < 0.5), void >= 0.5
 
 
 def run(task: Task, settings: MaskSettings) -> None:
     images, sequences = Store(task.inputs["images"]), Store(task.inputs["sequences"])
     size = images.attributes["size"]
-    votes = defaultdict(list)
-    for key, mask in _masks(task):
-        votes[key].append(resize(mask.astype(np.float32), size, size))
-    test_rows, human, solver = [], [], []
+    drawn = defaultdict(list)
+    for name, mask in _masks(task, settings):
+        parts = mask.filled(False), np.ma.getmaskarray(mask)
+        drawn[name].append([resize(part.astype(np.float32), size, size) for part in parts])
+    test_rows, joined, solver = [], [], []
     for split, names in images.attributes["ids"].items():
         last = sequences.read(split, variants=1)[:, 0, -1]
         for row, name in enumerate(names):
-            if drawn := votes.get(stem(name) if task.site.files else name):
+            if name in drawn:
                 test_rows.append(row if split == "test" else -1)
-                human.append(np.mean(drawn, axis=0) >= 0.5)
+                joined.append(_joined(np.array(drawn[name]), settings.several_masks == "union"))
                 solver.append(np.unpackbits(last[row], axis=-1, count=size))
+    human, void = np.array(joined, bool).reshape(-1, 2, size, size).swapaxes(0, 1)
     with atomic(task.outputs["masks"]) as draft:
         np.savez_compressed(
             draft,
             test_row=np.array(test_rows, int),
-            human=np.array(human, bool).reshape(-1, size, size),
+            human=human,
+            void=void,
             solver=np.array(solver, bool).reshape(-1, size, size),
         )

@@ -1,17 +1,31 @@
 """The user's own files: finding a dataset's images and masks, and checking them."""
 
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-from echolevel.config.datasets import Dataset
-from echolevel.data.folders import group_of, list_images, stem
+from echolevel.config.datasets import Dataset, MaskKeys
+from echolevel.data.folders import group_of, is_segment_output, list_images
+from echolevel.data.pairing import FURTHER, Pattern, likely_masks, owners
 from echolevel.errors import UserError
 from echolevel.records.hash_cache import HashCache
 from echolevel.task import UserFile
 
 Files = dict[str, UserFile]  # by name
+Paths = dict[str, Path]  # by name
+
+FLAT_VALUES = 16  # a picture with no more values than this was probably drawn
+
+
+class Facts(NamedTuple):
+    """What decoding a file showed."""
+
+    height: int
+    width: int
+    flat: bool = False  # for an image
+    object_share: float = 0  # for a mask
 
 
 class OwnFiles:
@@ -21,85 +35,167 @@ class OwnFiles:
         self.root, self.hashes = root, hashes
 
     def folder(self, key: str, name: str) -> Path:
-        path = (self.root / Path(name).expanduser()).resolve()
+        path = self.root / Path(name).expanduser()
         if not path.is_dir():
             raise UserError(f"{key}: {name} is not a folder")
-        return path
-
-    def _shape(self, path: Path) -> list[int] | str:
-        """An image's height and width, or why it cannot be read."""
-        try:
-            notes = self.hashes.entry(path).notes
-        except OSError as error:
-            return f"it cannot be read ({error.strerror})"
-        if "shape" not in notes:
-            from echolevel.data.reader import UnreadableImage, read_pixels
-
-            try:
-                notes["shape"] = list(read_pixels(path).shape[:2])
-            except UnreadableImage as error:
-                return error.cause
-        return notes["shape"]
+        return path.resolve()
 
     def dataset(self, name: str, dataset: Dataset) -> tuple[Files, Files]:
-        """A folder's images and masks. Every fault is reported in one message."""
+        """A folder's images, and its masks by their images' names. One message has every fault."""
         where = f"datasets.{name}"
-        top = self.folder(f"{where}.folder", str(dataset.folder))
-        labels = self.folder(f"{where}.masks", dataset.masks) if dataset.masks else None
-        if labels == top:
-            raise UserError(f"{where}: masks and images must be in different folders")
-        results = (self.root / "results").resolve()
-        images = _pictures(top, [results, labels])
-        masks = _pictures(labels, [results, top]) if labels else {}
-        paths = [*images.values(), *masks.values()]
-        with ThreadPoolExecutor(4) as pool:
-            shapes = dict(zip(paths, pool.map(self._shape, paths), strict=True))
-        faults = {path: shape for path, shape in shapes.items() if isinstance(shape, str)}
+        images, masks = self._find(where, dataset)
+        keys = dataset.model_dump_json(include={*MaskKeys.model_fields})
+        faults: dict[Path, str] = {}
+        facts = self._facts(images, "image", _image_facts, faults)
+        facts |= self._facts(masks, f"mask {keys}", lambda p: _mask_facts(p, dataset), faults)
         groups = set()
         for key, path in images.items():
             try:
                 groups.add(group_of(key, dataset.group_by))
             except UserError as error:
                 faults.setdefault(path, str(error))
-        faults = _mask_faults(images, masks, shapes) | faults
+        paired = _pair(images, masks, dataset, facts, faults)
         problems = [f"{path}: {cause}" for path, cause in sorted(faults.items())]
+        if dataset.image_pattern is None:
+            problems += _ambiguity(images, facts)
         distinct = {self.hashes.digest(path) for path in images.values() if path not in faults}
         if (count := min(len(groups), len(distinct))) < 3:
+            matching = f" match {dataset.image_pattern!r} and" if dataset.image_pattern else ""
             problems.append(
-                f"too few images to split: {top} has {count} that are usable and independent, "
-                "and training, validation and test need one each"
+                f"too few images to split: {dataset.folder} has {count} that{matching} are usable "
+                "and independent, and training, validation and test need one each"
             )
         if (dataset.images or 0) > len(images):
             problems.append(f"{dataset.images} images are asked for, but there are {len(images)}")
-        if labels and not masks:
-            problems.append(f"{labels} holds no masks")
+        if dataset.masks and not masks:
+            matching = f" that match {dataset.mask_pattern!r}" if dataset.mask_pattern else ""
+            problems.append(f"{dataset.masks} holds no masks{matching}")
+        shares = {facts[path].object_share for path in masks.values() if path in facts}
+        if shares in ({0}, {1}):
+            problems.append(
+                f"{'every' if 1 in shares else 'no'} pixel of the masks is object; "
+                "name the object's values with mask_labels"
+            )
         if problems:
             raise UserError(f"{where} cannot be used:\n  " + "\n  ".join(problems))
-        return self._files(images), self._files(masks)
+        return self._files(images), self._files(paired)
 
-    def _files(self, paths: dict[str, Path]) -> Files:
+    def _find(self, where: str, dataset: Dataset) -> tuple[Paths, Paths]:
+        top = self.folder(f"{where}.folder", str(dataset.folder))
+        labels = self.folder(f"{where}.masks", dataset.masks) if dataset.masks else None
+        if labels == top and not dataset.mask_pattern:
+            raise UserError(
+                f"{where}: masks and images share a folder, so name the masks with mask_pattern, "
+                "such as '*_mask.png'"
+            )
+        results = (self.root / "results").resolve()
+        images = _pictures(top, [results, labels], Pattern(dataset.image_pattern))
+        masks = _pictures(labels, [results, top], Pattern(dataset.mask_pattern)) if labels else {}
+        # Of segment's outputs, the masks may serve as masks, and none is an image.
+        masks = {
+            key: path
+            for key, path in masks.items()
+            if not (
+                key.endswith((".overlay.png", ".labels.tif", ".gif")) and is_segment_output(path)
+            )
+        }
+        taken = set(masks.values())
+        return {
+            k: p for k, p in images.items() if p not in taken and not is_segment_output(p)
+        }, masks
+
+    def _facts(
+        self, paths: Paths, note: str, read: Callable[[Path], Facts], faults: dict[Path, str]
+    ) -> dict[Path, Facts]:
+        """The facts of the files that can be read. The others are added to ``faults``."""
+        found = {}
+
+        def examine(path: Path) -> None:
+            try:
+                notes = self.hashes.entry(path).notes
+                if note not in notes:
+                    notes[note] = list(read(path))
+                found[path] = Facts(*notes[note])
+            except OSError as error:
+                faults[path] = f"it cannot be read ({error.strerror})"
+            except UserError as error:
+                faults[path] = str(error).removeprefix(f"{path}: ")
+
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(examine, paths.values()))
+        return found
+
+    def _files(self, paths: Paths) -> Files:
         return {name: UserFile(str(p), self.hashes.digest(p)) for name, p in paths.items()}
 
 
-def _pictures(top: Path, others: list[Path | None]) -> dict[str, Path]:
-    """The pictures under ``top``, less those of the ``others`` that lie within it."""
-    inner = [other for other in others if other and other.is_relative_to(top)]
-    found = list_images(top).items()
-    return {name: path for name, path in found if not any(map(path.is_relative_to, inner))}
+def _image_facts(path: Path) -> Facts:
+    import numpy as np
+
+    from echolevel.data.reader import grey, read_pixels
+
+    pixels = read_pixels(path)
+    every = 1 + max(pixels.shape) // 256
+    values = np.unique(grey(pixels[::every, ::every]))
+    return Facts(pixels.shape[0], pixels.shape[1], flat=1 < len(values) <= FLAT_VALUES)
 
 
-def _mask_faults(
-    images: dict[str, Path], masks: dict[str, Path], shapes: dict[Path, Any]
-) -> dict[Path, str]:
-    owners, counts = {stem(key): path for key, path in images.items()}, Counter(map(stem, images))
-    faults = {}
-    for key, path in masks.items():
-        if counts[stem(key)] != 1:
-            amount = "several images have" if counts[stem(key)] else "no image has"
-            faults[path] = f"{amount} this mask's name, extension aside"
+def _mask_facts(path: Path, keys: MaskKeys) -> Facts:
+    from echolevel.data.masks import read_with_keys
+
+    mask = read_with_keys(path, keys)
+    share = int(mask.filled().sum()) / max(int(mask.count()), 1)
+    return Facts(mask.shape[0], mask.shape[1], object_share=share)
+
+
+def _pictures(top: Path, others: list[Path | None], pattern: Pattern) -> Paths:
+    """The matching pictures under ``top``, less those of the ``others`` that lie within it."""
+    inner = [other for other in others if other and other != top and other.is_relative_to(top)]
+    return {
+        name: path
+        for name, path in list_images(top).items()
+        if pattern.matches(name) and not any(map(path.is_relative_to, inner))
+    }
+
+
+def _pair(
+    images: Paths, masks: Paths, dataset: Dataset, facts: dict[Path, Facts], faults: dict[Path, str]
+) -> Paths:
+    """The masks by their images' names. Those that fit no one image are added to ``faults``."""
+    patterns = Pattern(dataset.image_pattern), Pattern(dataset.mask_pattern)
+    drawn = defaultdict(list)
+    for key, names in owners(images, masks, *patterns).items():
+        path = masks[key]
+        if len(names) != 1:
+            amount = f"{' and '.join(names[:2])} both have" if names else "no image has"
+            faults[path] = f"{amount} this mask's name; see image_pattern and mask_pattern"
             continue
-        image, mask = shapes[owners[stem(key)]], shapes[path]
-        readable = isinstance(image, list) and isinstance(mask, list)
-        if readable and abs(image[0] * mask[1] / (image[1] * mask[0]) - 1) > 0.05:
-            faults[path] = f"it is {mask[1]}x{mask[0]}, but its image is {image[1]}x{image[0]}"
-    return faults
+        drawn[names[0]].append(path)
+        image, mask = facts.get(images[names[0]]), facts.get(path)
+        if len(drawn[names[0]]) == 2 and not dataset.several_masks:
+            faults[path] = f"{names[0]} has several masks; set several_masks to union or majority"
+        elif (
+            image
+            and mask
+            and abs(image.height * mask.width / (image.width * mask.height) - 1) > 0.05
+        ):
+            faults[path] = (
+                f"it is {mask.width}x{mask.height}, but its image is {image.width}x{image.height}"
+            )
+    return {
+        f"{name}{FURTHER}{index}" if index else name: path
+        for name, paths in sorted(drawn.items())
+        for index, path in enumerate(paths)
+    }
+
+
+def _ambiguity(images: Paths, facts: dict[Path, Facts]) -> list[str]:
+    flat = {name for name, path in images.items() if path in facts and facts[path].flat}
+    doubtful = likely_masks(images, flat)
+    if not doubtful:
+        return []
+    examples = "; ".join(f"{name} ({why})" for name, why in list(doubtful.items())[:3])
+    return [
+        f"{len(doubtful)} of the images may be masks, such as {examples}. Name the masks with "
+        "masks or mask_pattern, or the images with image_pattern; image_pattern: '*' takes all"
+    ]

@@ -8,36 +8,45 @@ import pytest
 import torch
 import zarr
 from projects import flip_a_byte
-from scipy import ndimage
-from small import design, photographs
+from small import design
 
 from echolevel import chan_vese
 from echolevel.config.archives import ARCHIVES
+from echolevel.config.data import Augment, PrepareSettings, SolveSettings
+from echolevel.config.datasets import MaskSettings
 from echolevel.data import batches, human, prepare, sequences, sources, store
 from echolevel.data.augment import augment, to_bytes
 from echolevel.data.batches import Sequences, Stream
 from echolevel.data.store import Store
 from echolevel.errors import UserError
-from echolevel.evaluation.counts import count
+from echolevel.evaluation.counts import Counts
 from echolevel.models.baselines import Threshold
-from echolevel.task import Task
+from echolevel.task import Site, Task
 
 
-def build(folder, source, images, archives=None, size=64):
+def build(folder, source, images, archives=None, size=64, files=None, **changes):
     study = design("laptop").study.model_dump(include={"split", "augment", "solver"})
+    study = {key: section | changes.get(key, {}) for key, section in study.items()}
     stores = {name: folder / name for name in ("images", "sequences")}
-    inputs = {f"archive/{a.name}": archives / a.name for a in ARCHIVES[source]}
-    settings = study | {"source": source, "images": images, "seed": 0, "size": size}
-    prepare.run(Task(settings, inputs, stores | {"listing": folder / "split.json"}))
-    sequences.run(Task(settings, stores, stores | {"timing": folder / "timing.json"}))
+    inputs = {f"archive/{a.name}": archives / a.name for a in ARCHIVES.get(source, ())}
+    prepare.run(
+        Task(inputs, stores | {"listing": folder / "split.json"}, Site(files=files or {})),
+        PrepareSettings(source=source, images=images, seed=0, size=size, **study),
+    )
+    sequences.run(
+        Task(stores, stores | {"timing": folder / "timing.json"}),
+        SolveSettings(solver=study["solver"]),
+    )
     return stores | inputs, json.loads((folder / "split.json").read_text())["ids"]
 
 
-def test_rotation_matches_scipy():
-    image = photographs(1)[0]
-    ours = augment(image, np.random.default_rng(0), flip=0, angles=[60], noise_variance=0)
-    expected = ndimage.rotate(image / 255, 60, reshape=False, order=1, mode="reflect")
-    assert np.abs(ours.astype(int) - to_bytes(expected)).max() <= 1
+@pytest.mark.parametrize("after_solver", [False, True])
+def test_a_rotation_turns_a_ramp_anticlockwise(after_solver):
+    y, x = np.indices((64, 64)) - 31.5
+    settings = Augment(variants=2, flip=0, angles=[60], noise_variance=0, after_solver=after_solver)
+    turned, _ = augment(to_bytes(x), np.random.default_rng(0), settings)
+    expected, middle = x * np.cos(np.pi / 3) - y * np.sin(np.pi / 3), np.hypot(y, x) < 30
+    assert np.corrcoef(turned[middle], expected[middle])[0, 1] > 0.999
 
 
 def test_stored_masks_are_the_solvers_for_the_stored_pixels(tmp_path):
@@ -77,10 +86,12 @@ def test_a_streamed_split_scores_as_a_whole_one(tmp_path, monkeypatch):
     where = (stores, "train", torch.device("cpu"))
     whole, stream = Sequences.load(*where), Stream(*where)
     assert len(list(stream)) > 2
-    found, expected = (
-        count(Threshold(), parts, stream.count, "threshold")[0] for parts in (stream, [whole])
-    )
-    np.testing.assert_equal(found, expected)
+    found, expected = (Counts(Threshold(), stream.count, "threshold") for _ in range(2))
+    for part in stream:
+        found.add(part)
+    expected.add(whole)
+    assert len(found.arrays["next_step"]) == len(whole)
+    np.testing.assert_equal(found.arrays, expected.arrays)
 
 
 @pytest.mark.parametrize(
@@ -112,6 +123,6 @@ def test_the_real_archives(source, count, archives, tmp_path):
         labels = Counter(picture.label for picture in pictures if picture.name in names)
         assert set(labels.values()) == {count // int(source[5:])}
     if source == "wsd":
-        human.run(Task({}, inputs, {"masks": tmp_path / "human.npz"}))
+        human.run(Task(inputs, {"masks": tmp_path / "human.npz"}), MaskSettings())
         shares = np.load(tmp_path / "human.npz")["human"].mean((1, 2))
         assert len(shares) >= 4 and shares.min() > 0 and shares.max() < 0.9

@@ -1,8 +1,8 @@
 """The keys that shape the data, and the slice of them that each data stage gets."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from echolevel.config.fields import (
     SEVERAL,
@@ -24,6 +24,8 @@ class Split(Section):
     """Share for early stopping, searches and the choice of decoding."""
     test: SomeShare
     """Share for the reported scores."""
+    order: Literal["random", "file"] = "random"
+    """`file` deals the images in the order of their names, as the thesis's code does."""
 
     @model_validator(mode="after")
     def _whole(self) -> Self:
@@ -37,13 +39,24 @@ class Augment(Section):
     """Stored versions of each training image, the first unchanged. 1 turns augmentation off."""
     flip: Share
     """Chance of a flip along each axis."""
-    angles: Annotated[list[Number], *SEVERAL]
+    angles: Annotated[list[Number], Field(max_length=255), *SEVERAL]
     """Rotations to draw from, in degrees."""
     noise_variance: NonNegative
     """Variance of the Gaussian noise, on a grey scale of 0 to 1."""
+    rotate: Share = 1
+    """Chance of a rotation."""
+    after_solver: bool = False
+    """Flip and rotate an image's finished masks with it, instead of solving each variant."""
 
 
-class Solver(Section):
+class SolverInput(Section):
+    """The part of `solver` that the prepare stage needs."""
+
+    own_size: bool = False
+    """Solve each image at its own size, on its unstretched grey, and resize the masks to `size`."""
+
+
+class Solver(SolverInput):
     steps: Annotated[Whole, Field(ge=2, le=10_000)]
     """Steps of each evolution."""
     mu: NonNegative
@@ -54,10 +67,20 @@ class Solver(Section):
     """Weight of the fit inside the contour."""
     lambda2: NonNegative
     """Weight of the fit outside it."""
-    start: Literal["checkerboard", "sine", "disk"]
-    """The initial level set."""
+    start: Literal["checkerboard", "sine", "disk", "lattice"]
+    """The initial level set. `lattice` is the thesis's code's: 5x5 squares at a pitch of 8."""
     square: Count
     """Side of a board's squares, in pixels."""
+    scheme: Literal["semi_implicit", "explicit"] = "semi_implicit"
+    """`semi_implicit` is the update in the thesis's text, and `explicit` the one in its code."""
+
+
+def check_own_size(solver: SolverInput, augment: Augment) -> None:
+    if solver.own_size and augment.variants > 1 and not augment.after_solver:
+        raise ValueError(
+            "solver.own_size solves only the original images, so it needs "
+            "augment.after_solver: true, or augment.variants: 1"
+        )
 
 
 class DownloadSettings(Section):
@@ -77,6 +100,20 @@ class PrepareSettings(Section):
     augment: Augment
     group_by: str | None = None
     files_sha256: str | None = None
+    solver: SolverInput = Field(default_factory=SolverInput)
+
+    @field_validator("solver", mode="before")
+    @classmethod
+    def _only_its_input(cls, solver: Any) -> Any:
+        """Takes a whole `solver` section too, and drops the keys that do not affect this stage."""
+        return {
+            key: value for key, value in dict(solver).items() if key in SolverInput.model_fields
+        }
+
+    @model_validator(mode="after")
+    def _solvable(self) -> Self:
+        check_own_size(self.solver, self.augment)
+        return self
 
 
 class SolveSettings(Section):

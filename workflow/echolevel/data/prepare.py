@@ -1,12 +1,14 @@
 """The prepare stage: grey, resize, split by image, augment, store."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
 from echolevel.config.data import PrepareSettings
-from echolevel.data import sources, store
+from echolevel.data import originals, sources, store
 from echolevel.data.augment import augment, to_bytes
+from echolevel.data.file_order import split_in_order
 from echolevel.data.reader import resize
 from echolevel.data.splits import balanced_sample, families, split
 from echolevel.errors import UserError
@@ -52,29 +54,41 @@ def run(task: Task, settings: PrepareSettings) -> None:
     names, groups = [p.name for p in pictures], [p.group for p in pictures]
     images = np.array([picture.pixels for picture in pictures], np.uint8)
     del pictures
-    splits = split(families(images, groups), settings.split.model_dump(), random, names)
+    family, shares = families(images, groups), settings.split.model_dump(exclude={"order"})
+    if settings.split.order == "file":
+        splits = split_in_order(family, shares)
+    else:
+        splits = split(family, shares, random, names)
 
-    # Eq 50's statistics, from the training images as they are before augmentation.
+    # The mean and deviation for the z-score (Eq 50), from the training images before augmentation.
     counts = sum(np.bincount(images[index].ravel(), minlength=256) for index in splits["train"])
     levels = np.arange(256) / 255
     mean = float(np.average(levels, weights=counts))
     std = float(np.average((levels - mean) ** 2, weights=counts) ** 0.5) or 1.0
     ids = {name: [names[index] for index in members] for name, members in splits.items()}
 
-    variants, options = settings.augment.variants, settings.augment.model_dump(exclude={"variants"})
+    attributes = {"mean": mean, "std": std, "size": size, "ids": ids}
+    if settings.augment.after_solver:
+        attributes["angles"] = settings.augment.angles
+    variants = settings.augment.variants
+    moves = np.zeros((len(splits["train"]), variants, 3), np.uint8)
     progress, done = Progress("images", len(images)), 0
     with atomic(task.outputs["images"]) as draft:
-        group = store.create(draft, {"mean": mean, "std": std, "size": size, "ids": ids})
+        group = store.create(draft, attributes)
         for name, members in splits.items():
             shape = (len(members), variants if name == "train" else 1, size, size)
             array = store.add_array(group, name, shape)
             for rows in store.shard_rows(array):
                 block = np.repeat(images[members[rows], None], shape[1], axis=1)
-                for row in block:
-                    for variant in row[1:]:
-                        variant[:] = augment(row[0], random, **options)
+                for row, variant in product(range(len(block)), range(1, shape[1])):
+                    drawn = augment(block[row, 0], random, settings.augment)
+                    block[row, variant], moves[rows.start + row, variant] = drawn
                 array[rows] = block
                 progress.update(done := done + len(block))
+        if settings.augment.after_solver:
+            store.add_array(group, store.MOVES, moves.shape)[:] = moves
+        if settings.solver.own_size:
+            originals.write(draft, originals.decode(task, settings.source, wanted or 0, seed), ids)
     listing = {"images": {name: len(members) for name, members in splits.items()}, "ids": ids}
     if task.site.files:
         listing["sha256"] = {name: file.sha256 for name, file in task.site.files.items()}

@@ -15,11 +15,13 @@ from echolevel.errors import UserError
 from echolevel.files import check_format
 
 FORMAT = 1
-NAME = "store.zarr"  # nested, to keep Snakemake's marker file out of it
+NAME = "store.zarr"  # a subfolder, because Snakemake puts a timestamp file in the output folder
+#: An images store has this array when its variants are made after the solver: each one's ``Move``.
+MOVES = "moves"
 CHUNK_BYTES = 2**21
 SHARD_BYTES = 2**27
 
-#: Some rows, counted from the first one asked for, one variant, and their bytes.
+#: A piece of an array: its rows (0 is the first row asked for), its variant, and its bytes.
 Chunk = tuple[slice, int, NDArray[np.uint8]]
 
 
@@ -77,7 +79,7 @@ class Store:
         return out
 
     def chunks(self, name: str, start: int, stop: int, variants: int) -> Iterator[Chunk]:
-        """The same in pieces of a few megabytes, which is all the memory that reading needs."""
+        """Yield what ``read`` returns in pieces of a few megabytes, to keep memory small."""
         array = self._array(name)
         for index, rows in enumerate(shard_rows(array, stop)):
             if rows.stop <= start:

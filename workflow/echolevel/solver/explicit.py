@@ -59,7 +59,7 @@ def begin(grey: Floats, start: Floats) -> State:
 def _sums(grey: Floats, phi: Floats) -> NDArray[np.int64]:
     area = held = total = 0
     for i in range(len(phi)):
-        level = np.int32(grey[i] * UNIT)
+        level = int(grey[i] * UNIT)
         area, held, total = area + (phi[i] < 0), held + (phi[i] < 0) * level, total + level
     return np.array([area, held, total])
 

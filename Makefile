@@ -6,7 +6,7 @@ BIN := .venv/bin
 .PHONY: demo test lint bench setup docs pins
 
 demo: setup
-	$(BIN)/snakemake demo --cores $(CORES)
+	$(BIN)/snakemake demo --cores $(CORES) --quiet rules progress host
 	@echo "Open results/demo/index.html"
 
 test: .venv/test.installed
@@ -16,6 +16,7 @@ lint: .venv/lint.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 	$(BIN)/snakefmt --check Snakefile workflow/rules
 	$(BIN)/snakemake --lint
 

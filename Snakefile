@@ -1,28 +1,36 @@
-import json
 import sys
-from functools import partial
 
 from snakemake.utils import min_version
 
-min_version("9.0")
+min_version("9.27")
 
-# In a checkout, the rules use the code beside them even if another copy is installed.
-sys.path.insert(
-    0, os.path.join(workflow.current_basedir.get_path_or_uri(secret_free=True), "workflow")
-)
+# The rules use the code beside them, even if another copy is installed. A cluster job uses the
+# copy that was frozen for its run.
+BESIDE = os.path.join(workflow.current_basedir.get_path_or_uri(secret_free=True), "workflow")
+sys.path.insert(0, os.environ.get("ECHOLEVEL_CODE", BESIDE))
 
-from echolevel.plan import layout, targets
-from echolevel.plan.session import Session
+from echolevel.engine.adapter import Adapter
+from echolevel.engine.targets import whole
 
-# The plan reads config.yaml itself, once per run; `config` holds the command line's overrides.
-plan = Session(workflow, config)
+adapter = Adapter(workflow, config)
+project, studies, tracked = adapter.project, adapter.studies, adapter.tracked
 
-ENVIRONMENT = "../../envs/echolevel.yaml"
+# A job calls run() in the module named by its param `stage`. `uses` names further code that its
+# result depends on, and `site` holds what must not change a result. All other params are the
+# job's settings.
 RUN = 'exec "$ECHOLEVEL_PYTHON" "$ECHOLEVEL_RUN" {output.record:q} {threads} {log:q}'
+ENVIRONMENT = "../../envs/echolevel.yaml"
 
 
 wildcard_constraints:
-    **layout.WILDCARDS,
+    study="(?!published/)[A-Za-z0-9_-]+",
+    dataset="[A-Za-z0-9_-]+",
+    model="[A-Za-z0-9_+-]+",
+    series="[A-Za-z0-9_-]+",
+    name="[A-Za-z0-9_-]+",
+    archive=r"[^/]+\.(?:zip|ZIP|tgz|gz)",
+    seed=r"\d+",
+    part=r"\d+",
 
 
 report: "workflow/captions/workflow.rst"
@@ -31,24 +39,12 @@ report: "workflow/captions/workflow.rst"
 rule all:
     """Every table and figure, and the page, of the study named by `study`."""
     input:
-        targets.whole(plan, plan.study),
+        adapter.files_of("results", whole(project.configuration.default)),
 
 
-include: "workflow/rules/targets.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/training.smk"
 include: "workflow/rules/evaluation.smk"
 include: "workflow/rules/report.smk"
+include: "workflow/rules/targets.smk"
 include: "workflow/rules/provenance.smk"
-
-
-onstart:
-    plan.start()
-
-
-onsuccess:
-    plan.finish()
-
-
-onerror:
-    plan.finish()

@@ -30,6 +30,10 @@ MINIATURE = {
     "ablations": None,
 }
 SCORES = "results/mini/tables/samples_scores.csv"
+WEIGHTS = "results/mini/models/samples/cgru/seed0/weights.safetensors"
+CGRU = {"train_model/samples/cgru/seed0", "evaluate_model/samples/cgru/seed0"}
+REPORTS = {"write_table", "draw_figure", "animate", "write_page"}
+CODE = "workflow/echolevel/"
 
 
 def wait_for(condition, seconds=120):
@@ -79,6 +83,11 @@ class Project:
         assert old in path.read_text()
         path.write_text(path.read_text().replace(old, new, 1))
 
+    def discard(self, name):
+        """Delete a result for good, so that it has to be computed again."""
+        (self.path / name).unlink()
+        shutil.rmtree(self.path / "results/.cache")
+
     def start(self, *arguments, **options):
         command = [self.python, "-m", "snakemake", *map(str, arguments)]
         if "--profile" not in arguments:
@@ -125,8 +134,24 @@ def jobs_in(output):
     return set(re.findall(r"results/[\w-]+/provenance/(\S+)\.json", lines))
 
 
+def computed(output):
+    """The jobs of a run that really computed their result."""
+    return set(re.findall(r"^(\S+): computed in ", output, re.MULTILINE))
+
+
+def snapshot(folder):
+    """The bytes of every result."""
+    paths = (path for path in folder.rglob("*") if path.is_file() and path.name[0] != ".")
+    named = {path.relative_to(folder).as_posix(): path for path in paths}
+    return {k: p.read_bytes() for k, p in named.items() if not k.startswith(("logs/", "."))}
+
+
 def rules(jobs):
     return {job.partition("/")[0] for job in jobs}
+
+
+def computing(jobs):
+    return {job for job in jobs if job.partition("/")[0] not in REPORTS}
 
 
 def flip_a_byte(path):

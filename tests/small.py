@@ -39,7 +39,7 @@ def held(images, masks, device="cpu"):
 
 
 def design(study="demo", /, **overrides):
-    return Design(study, Configuration(ROOT / "config.yaml", overrides).studies[study], ROOT)
+    return Design(study, Configuration.read(ROOT / "config.yaml", overrides).study(study), ROOT)
 
 
 def settings(name, study="demo", options=None, **training):

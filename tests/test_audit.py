@@ -1,6 +1,7 @@
 """why, audit and replay."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -9,6 +10,7 @@ from projects import SCORES, flip_a_byte, read_csv
 from echolevel.commands.audit import audit
 from echolevel.commands.why import explain
 from echolevel.errors import UserError
+from echolevel.models.saved import load_model
 from echolevel.records.record import job_ids
 
 WEIGHTS = "models/samples/cgru/seed0/weights.safetensors"
@@ -52,7 +54,7 @@ def test_every_cell_of_every_table_can_be_recomputed(built):
     for path in (built.results / "tables").glob("*.csv"):
         row, cells = next(iter(read_csv(path).items()))
         for column in list(cells)[1:-1]:
-            assert explain(path, row, column)["cell"]["recomputed"] == cells[column]
+            assert explain(path, row, column).cell.recomputed == cells[column]
 
 
 def test_why_exposes_an_edited_cell(project):
@@ -91,9 +93,12 @@ def test_audit_names_what_was_made_with_other_code_or_settings(project):
     project.configure(solver={"mu": 0.3})
     output = project.echolevel("audit", "results/mini", ok=False)
     assert f"made with other code (echolevel/models/cgru.py): results/mini/{WEIGHTS}" in output
-    assert "made with other settings (solver): results/mini/data/samples/sequences" in output
-    assert "(solver)" not in project.echolevel(
-        "audit", "results/mini", "--config", "solver={mu: 0.2}", ok=False
+    assert (
+        "made with other settings (solver.mu 0.2 -> 0.3): results/mini/data/samples/sequences"
+        in output
+    )
+    assert "solver.mu" not in project.echolevel(
+        "audit", "results/mini", "--config", "about=a test", "solver={mu: 0.2}", ok=False
     )
 
 
@@ -101,7 +106,7 @@ def test_a_copy_elsewhere_can_be_audited(built, tmp_path):
     copy = shutil.copytree(built.results, tmp_path / "else where")
     found = audit(copy)
     assert not found.faults and found.records == len(job_ids(copy)) > 20
-    assert explain(copy / "tables/samples_scores.md", "copy", "skill")["cell"]["recomputed"] == "0"
+    assert explain(copy / "tables/samples_scores.md", "copy", "skill").cell.recomputed == "0"
     (copy / "provenance/solve_sequences/samples.json").unlink()
     assert any("no record" in fault and "sequences" in fault for fault in audit(copy).faults)
     with pytest.raises(UserError, match="no provenance records"):
@@ -123,19 +128,30 @@ def test_replay(project):
     )
 
 
-def test_published_results_hold_no_pictures_of_the_study_and_can_be_audited(project):
-    shutil.copytree(project.results, project.path / "results/demo")
-    project.echolevel("publish", "results/mini")
-    published = project.path / "results/published"
-    assert (published / "figures/samples_loss.png").exists()
-    assert not list(published.glob("figures/*examples*")) and not list(published.rglob("*.npz"))
-    for name in ("mini", "demo"):
-        shutil.rmtree(project.path / "results" / name)
-    project.edit("workflow/echolevel/models/cgru.py", ".tanh()", ".sin()")
-    output = project.echolevel("audit", "results/published")
-    assert "under models/" in output and "moved on since, in: echolevel/models/cgru.py" in output
-    cell = explain(published / "tables/samples_scores.csv", "cgru", "iou")
-    assert cell["cell"]["recomputed"] is None and len(cell["jobs"]) == 5
-    flip_a_byte(published / "tables/claims.md")
-    (published / "figures/samples_loss.png").unlink()
-    assert len(audit(published).faults) == 2
+def test_why_follows_the_jobs_that_really_made_a_result(project):
+    project.snakemake("results/mini/data/samples/sequences", "--config", "solver={mu: 0.1}")
+    answer = project.echolevel("why", "results/mini/figures/samples_loss.png", ok=False)
+    assert "STALE" in answer and '"mu": 0.2' in answer and '"mu": 0.1' not in answer
+    project.echolevel("clean")
+    answer = project.echolevel("why", "results/mini/figures/samples_loss.png", ok=False)
+    assert "the chain is broken" in answer and "data/samples/sequences" in answer
+
+
+def test_audit_says_how_much_of_a_study_is_missing(project):
+    assert "INCOMPLETE" not in project.echolevel("audit", "results/mini")
+    for job in job_ids(project.results):
+        if not job.startswith(("prepare", "solve")):
+            (project.results / f"provenance/{job}.json").unlink()
+    for folder in ("models", "scores", "trials", "tables", "figures"):
+        shutil.rmtree(project.results / folder)
+    (project.results / "index.html").unlink()
+    output = project.echolevel("audit", "results/mini")
+    assert "INCOMPLETE" in output and re.search(r"\d\d of \d\d jobs have no result", output)
+
+
+def test_a_damaged_model_gives_a_message(project):
+    folder = project.results / "models/samples/cgru/seed0"
+    for text in ('{"format": 3, "mod', "[]", '{"format": 3}'):
+        (folder / "settings.json").write_text(text)
+        with pytest.raises(UserError, match="settings.json"):
+            load_model(folder)

@@ -16,12 +16,23 @@ def digests(source):
 
 
 def test_imports_are_followed():
-    assert list(digests(SOURCE)) == [
-        "echolevel/models/base.py",
-        "echolevel/models/rollout.py",
-        "mine.py",
-    ]
-    assert "echolevel/report/style.mplstyle" in Code().used_by(["echolevel.report.draw"], {})
+    assert {"echolevel/models/base.py", "echolevel/models/rollout.py"} < digests(SOURCE).keys()
+    assert "echolevel/models/cgru.py" not in digests(SOURCE)
+    assert "echolevel/report/style.mplstyle" in Code().used_by(["echolevel.report.draw_figure"], {})
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "from echolevel import chan_vese",
+        "from echolevel import *",
+        "import echolevel\necholevel.chan_vese(0)",
+        "import echolevel as e\ne.chan_vese(0)",
+        "import echolevel.models.base\necholevel.chan_vese(0)",
+    ],
+)
+def test_a_public_name_counts_as_the_code_behind_it(source):
+    assert "echolevel/solver/kernel.py" in digests(source)
 
 
 @pytest.mark.parametrize(
@@ -45,9 +56,9 @@ def test_only_what_can_change_a_result_counts(old, new, counts):
     [
         ("import echolevel.cli", "numpy pydantic"),
         (
-            "import echolevel.plan.targets, echolevel.engine.project as p; "
-            "p.Project(p.Path()).jobs('thesis')",
-            "torch numba zarr",
+            "import pathlib, echolevel.engine.today as t; "
+            "assert len(t.Today().jobs(pathlib.Path('results'), 'thesis')) > 400",
+            "torch numba zarr pandas matplotlib",
         ),
         (
             "import pkgutil, importlib, echolevel.report as r; "

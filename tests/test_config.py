@@ -1,15 +1,12 @@
 """config.yaml as users type it."""
 
-import inspect
 import re
-from importlib import import_module
 
 import pytest
 from small import ROOT, design
 
 from echolevel.config.load import Configuration
-from echolevel.config.options import KINDS
-from echolevel.engine.project import Project
+from echolevel.engine.today import Today
 from echolevel.errors import UserError
 
 TEXT = (ROOT / "config.yaml").read_text()
@@ -17,7 +14,7 @@ TEXT = (ROOT / "config.yaml").read_text()
 
 def keys(folder, content, study="laptop"):
     (folder / "config.yaml").write_bytes(content)
-    return {job.id: job.key for job in Project(folder).jobs(study)}
+    return {job.id: job.key for job in Today().jobs(folder / "results", study).values()}
 
 
 @pytest.mark.parametrize(
@@ -78,32 +75,22 @@ def test_a_fault_names_its_key(overrides, message):
 def test_faulty_yaml(text, message, tmp_path):
     (tmp_path / "config.yaml").write_text(text)
     with pytest.raises(UserError, match=message):
-        Configuration(tmp_path / "config.yaml")
+        Configuration.read(tmp_path / "config.yaml")
 
 
 def test_the_thesis_study_is_the_thesiss():
     thesis = design("thesis")
-    assert len({tuple(point.values()) for point in thesis.searches["cesn"].points}) == 96
-    assert thesis.models["cgru"].settings["model"]["options"]["units"] == 4096
+    assert len({tuple(point.values()) for point in thesis.series["search-cesn"].points}) == 96
+    assert thesis.models["cgru"].settings.model.options["units"] == 4096
 
 
 def test_a_search_takes_any_models_keys_as_typed_on_the_command_line():
     grid = {"dropout": ["0", "0.5"], "training.learning_rate": ["1e-3"]}
-    points = design(models={"cgru": {"search": {"grid": grid}}}).searches["cgru"].points
+    points = design(models={"cgru": {"search": {"grid": grid}}}).series["search-cgru"].points
     assert points == [{"dropout": value, "training.learning_rate": 0.001} for value in (0, 0.5)]
 
 
 def test_the_five_thesis_models_have_one_budget():
     for study in ("thesis", "laptop", "demo"):
-        budgets = [
-            recipe.settings["training"] for recipe in design(study).models.values() if recipe.thesis
-        ]
+        budgets = [c.settings.training for c in design(study).models.values() if c.thesis]
         assert budgets == budgets[:1] * 5
-
-
-@pytest.mark.parametrize("kind", ["local_esn", "convgru", "rls"])
-def test_the_schema_has_the_constructors_options_and_defaults(kind):
-    module, name = KINDS[kind].path.rsplit(".", 1)
-    parameters = dict(inspect.signature(getattr(import_module(module), name)).parameters)
-    del parameters["size"]
-    assert {key: p.default for key, p in parameters.items()} == KINDS[kind].options().model_dump()

@@ -27,11 +27,12 @@ from echolevel.task import Site, Task
 def build(folder, source, images, archives=None, size=64, files=None, **changes):
     study = design("laptop").study.model_dump(include={"split", "augment", "solver"})
     study = {key: section | changes.get(key, {}) for key, section in study.items()}
+    own_size = {"solver": {"own_size": study["solver"]["own_size"]}}
     stores = {name: folder / name for name in ("images", "sequences")}
     inputs = {f"archive/{a.name}": archives / a.name for a in ARCHIVES.get(source, ())}
     prepare.run(
         Task(inputs, stores | {"listing": folder / "split.json"}, Site(files=files or {})),
-        PrepareSettings(source=source, images=images, seed=0, size=size, **study),
+        PrepareSettings(source=source, images=images, seed=0, size=size, **study | own_size),
     )
     sequences.run(
         Task(stores, stores | {"timing": folder / "timing.json"}),

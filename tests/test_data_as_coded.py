@@ -12,7 +12,7 @@ from small import design, photographs
 from test_data import build
 
 from echolevel import chan_vese
-from echolevel.config.data import PrepareSettings, SolveSettings
+from echolevel.config.data import SolveSettings
 from echolevel.data import originals, sequences, store
 from echolevel.data.batches import Sequences
 from echolevel.data.file_order import split_in_order
@@ -93,17 +93,9 @@ def test_a_variants_masks_move_with_its_image(own_size, tmp_path, monkeypatch):
     assert len(Sequences.load(stores, "train", torch.device("cpu"))) == len(images)
 
 
-def test_prepare_depends_on_one_key_of_the_solver():
-    study = design("laptop").study
-
-    def settings(**changes):
-        fixed = dict(source="wsd", images=None, seed=0, size=64, split=study.split)
-        solver = study.solver.model_copy(update=changes)
-        return PrepareSettings(**fixed, augment=study.augment, solver=solver)
-
-    assert settings(mu=7).model_dump() == settings().model_dump()
-    with pytest.raises(ValueError, match="needs augment.after_solver"):
-        settings(own_size=True)
+def test_solving_at_own_size_needs_augmentation_after_the_solver():
+    with pytest.raises(UserError, match="needs augment.after_solver"):
+        design("laptop", solver={"own_size": True})
 
 
 def test_damaged_originals_are_an_error(tmp_path):

@@ -4,7 +4,7 @@ import shutil
 
 from projects import ROOT, Project, read_csv
 
-from echolevel.report.catalogue import TITLES
+from echolevel.report.catalogue import ENTRIES
 
 
 def test_the_demo_builds_every_kind_of_result_once(tmp_path):
@@ -14,7 +14,9 @@ def test_the_demo_builds_every_kind_of_result_once(tmp_path):
     assert "Nothing to be done" in project.snakemake("demo")
     results = project.path / "results/demo"
     made = {path.stem.removeprefix("samples_") for path in results.glob("*s/*.*")}
-    assert TITLES.keys() - made == {"human"}  # the photographs have no human masks
+    assert {entry.part for entry in ENTRIES} - made == {
+        "human"
+    }  # the photographs have no human masks
     scores = read_csv(results / "tables/samples_scores.csv")
     trained = [row for row in scores.values() if row["group"] != "baseline"]
     assert len(trained) == 10

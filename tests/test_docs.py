@@ -5,10 +5,10 @@ import runpy
 
 import generate
 import pytest
-from echolevel.plan.layout import RULES
 from projects import ROOT, read_csv
 
 from echolevel.commands.audit import audit
+from echolevel.commands.publish import LIMIT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 PUBLISHED = ROOT / "results/published"
@@ -30,7 +30,9 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
 
 def test_the_rule_graph_has_every_rule_of_a_study():
     graph = (ROOT / "docs/rulegraph.svg").read_text()
-    assert [rule for rule in RULES if f">{rule}<" not in graph] == ["export_crate"]
+    text = "".join(path.read_text() for path in sorted(ROOT.glob("workflow/rules/*.smk")))
+    rules = re.findall(r"provenance/(\w+)/", text)
+    assert [rule for rule in rules if f">{rule}<" not in graph] == ["export_crate"]
 
 
 def test_the_pins_follow_pyproject():
@@ -44,7 +46,7 @@ def test_the_pins_follow_pyproject():
 
 def test_the_published_results_pass_their_audit_and_hold_no_database_image():
     assert audit(PUBLISHED).faults == []
-    assert sum(path.stat().st_size for path in PUBLISHED.rglob("*.*")) < 10_000_000
+    assert sum(path.stat().st_size for path in PUBLISHED.rglob("*.*")) < LIMIT
     figures = {path.stem.rpartition("_")[2] for path in PUBLISHED.glob("figures/*")}
     assert figures == {"loss", "metrics", "rollout", "thresholds", "sweep", "convergence"}
     assert "not official" in read_csv(PUBLISHED / "tables/bsd_scores.csv")["cgru"]["archive"]

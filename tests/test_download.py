@@ -10,9 +10,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from echolevel.config.data import DownloadSettings
 from echolevel.data import download
 from echolevel.errors import UserError
-from echolevel.task import Task
+from echolevel.task import Site, Task
 
 
 def make_archive():
@@ -54,14 +55,14 @@ def fetch(tmp_path, monkeypatch):
 
     def run(*answers, official=DIGEST, copy=None):
         script[:] = answers
-        settings = {
-            "name": "a.tgz",
-            "url": f"http://127.0.0.1:{server.server_port}/a.tgz",
-            "official_sha256": official,
-            "supplied_sha256": copy and hashlib.sha256(copy.read_bytes()).hexdigest(),
-        }
+        settings = DownloadSettings(
+            name="a.tgz",
+            official_sha256=official,
+            supplied_sha256=copy and hashlib.sha256(copy.read_bytes()).hexdigest(),
+        )
+        site = Site(url=f"http://127.0.0.1:{server.server_port}/a.tgz", copy=copy and str(copy))
         outputs = {"archive": tmp_path / "out/a.tgz", "origin": tmp_path / "out/a.json"}
-        download.run(Task(settings, {}, outputs, {"copy": copy and str(copy)}))
+        download.run(Task({}, outputs, site), settings)
         assert outputs["archive"].read_bytes() == WHOLE
         return json.loads(outputs["origin"].read_text())
 

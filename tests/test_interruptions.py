@@ -6,9 +6,8 @@ import signal
 import time
 
 import psutil
-from projects import finish, wait_for
+from projects import WEIGHTS, finish, wait_for
 
-WEIGHTS = "results/mini/models/samples/cgru/seed0/weights.safetensors"
 TRIALS = "results/mini/trials/samples/search-cesn/part0.json"
 LONGER = {"checkpoint_seconds": 0.05, "training": {"epochs": 6, "batches_per_epoch": 12}}
 
@@ -40,7 +39,7 @@ def interrupt(project, target, sent, delay, sign="*.safetensors"):
 def test_training_killed_at_seeded_moments_ends_with_the_same_bits(project):
     project.configure(**LONGER).snakemake(WEIGHTS)
     unbroken = (project.path / WEIGHTS).read_bytes()
-    (project.path / WEIGHTS).unlink()
+    project.discard(WEIGHTS)
     moments = random.Random(0)
     for sent in (signal.SIGKILL, signal.SIGTERM, signal.SIGKILL):
         output = interrupt(project, WEIGHTS, sent, moments.uniform(0, 0.1))
@@ -61,7 +60,7 @@ def test_a_search_keeps_its_finished_points(project):
         **LONGER, models={"cesn": {"search": {"training": {"epochs": 3, "batches_per_epoch": 12}}}}
     ).snakemake(TRIALS)
     unbroken = (project.path / TRIALS).read_bytes()
-    (project.path / TRIALS).unlink()
+    project.discard(TRIALS)
     interrupt(project, TRIALS, signal.SIGKILL, 0, sign="point1.safetensors")
     assert project.snakemake(TRIALS).count("resumed from a checkpoint") == 1
     assert (project.path / TRIALS).read_bytes() == unbroken

@@ -11,7 +11,7 @@ from projects import ROOT, Project, read_csv, rules
 from small import photographs
 
 from echolevel import chan_vese
-from echolevel.engine.project import Project as Plan
+from echolevel.engine.today import Today
 from echolevel.errors import UserError
 
 AWKWARD = ["=1+1", "a_b & c", "100%", "<b>x", "é 名前", "$(touch pwned)", "it's"]
@@ -81,6 +81,7 @@ def test_own_images_and_model_from_start_to_finish(tmp_path):
     (project.path / "my scans/labels/patient 0/=1+1.PNG").unlink()
     assert project.pending() == {
         "collect_human_masks/my_cells",
+        "compare_with_humans/my_cells",
         "write_table/my_cells_human",
         "write_page/index",
     }
@@ -104,7 +105,7 @@ def test_a_new_model_retrains_no_other_and_a_cheat_is_stopped(project):
 
 def faults(project):
     with pytest.raises(UserError) as caught:
-        Plan(project.path).jobs("mini")
+        Today().jobs(project.path / "results", "mini")
     return str(caught.value)
 
 

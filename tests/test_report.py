@@ -8,6 +8,7 @@ import re
 import subprocess
 
 import numpy as np
+import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
 from projects import read_csv
@@ -16,14 +17,14 @@ from rocrate.rocrate import ROCrate
 from echolevel.evaluation.scorefile import write_scores
 from echolevel.records.digests import file_digest
 from echolevel.report.claims import CLAIMS
+from echolevel.report.columns import Column, Table
 from echolevel.report.evidence import Evidence
 from echolevel.report.formats import to_csv, to_latex, to_markdown
-from echolevel.report.table import Column, Table
 from echolevel.report.verdicts import verdict
 
 NASTY = ["=1+1", "a_b & c", "100% {x}", "<script>", "$x^2$ | \\input", "[a](b) *c* _d_", "-2+3"]
 TABLE = Table("model", dict.fromkeys(NASTY, "R&D"), [Column("text", "50%", str)], ["#1 ~ é"])
-VALUES = {text: {"text": text} for text in NASTY}
+VALUES = pd.DataFrame({"text": NASTY}, NASTY)
 
 
 def test_text_stays_text_in_csv_and_markdown():

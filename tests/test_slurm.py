@@ -2,7 +2,7 @@
 
 import re
 
-from projects import SCORES, Project, finish, wait_for
+from projects import SCORES, WEIGHTS, Project, finish, wait_for
 
 PROFILE = (
     "--profile",
@@ -12,7 +12,6 @@ PROFILE = (
     "--latency-wait",
     "2",
 )
-WEIGHTS = "results/mini/models/samples/cgru/seed0/weights.safetensors"
 
 
 def test_a_study_on_slurm_scores_as_a_local_one(cluster, built, tmp_path):
@@ -37,7 +36,7 @@ def test_a_cancelled_job_is_retried_with_more_and_ends_with_the_same_bits(cluste
         checkpoint_seconds=0.2, training={"epochs": 8, "batches_per_epoch": 20}
     ).snakemake(WEIGHTS)
     unbroken = (project.path / WEIGHTS).read_bytes()
-    (project.path / WEIGHTS).unlink()
+    project.discard(WEIGHTS)
     project.environment |= cluster.environment
     run = project.start(WEIGHTS, *PROFILE)
     wait_for(lambda: list(project.results.glob(".checkpoints/*/*/run.safetensors")))
@@ -50,7 +49,7 @@ def test_a_cancelled_job_is_retried_with_more_and_ends_with_the_same_bits(cluste
 
 
 def test_a_gpu_is_asked_for_and_a_job_without_one_fails_at_once(cluster, project):
-    (project.path / WEIGHTS).unlink()
+    project.discard(WEIGHTS)
     project.environment |= cluster.environment
     output = project.configure(device="cuda").snakemake(
         WEIGHTS, *PROFILE, "--retries", "0", ok=False

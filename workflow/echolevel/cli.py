@@ -1,9 +1,8 @@
 """The ``echolevel`` command. Each command imports what it needs, so that help is instant."""
 
-import json
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
@@ -11,7 +10,7 @@ from typer import Argument, Option
 from echolevel.errors import UserError
 
 app = typer.Typer(
-    help="Trace and audit a study's results, segment images, or start a study of your own.",
+    help="Trace, audit and compare studies' results, segment images, or start a study of your own.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -27,49 +26,76 @@ def why(
     as_json: Annotated[bool, Option("--json", help="Print JSON, for scripts.")] = False,
 ) -> None:
     """Show the jobs that made a result or a cell, back to the archives."""
-    from echolevel.commands.why import explain, holds, to_text
+    from echolevel.commands.why import explain, to_text
 
     answer = explain(file, row, column)
-    print(json.dumps(answer, indent=1) if as_json else to_text(answer))
-    raise typer.Exit(0 if holds(answer) else 1)
+    print(answer.model_dump_json(indent=1) if as_json else to_text(answer))
+    raise typer.Exit(0 if answer.holds else 1)
 
 
 @app.command()
 def audit(
     folders: Annotated[
-        list[Path] | None, Argument(help="Studies' folders, such as results/demo.")
+        list[str] | None, Argument(help="Studies' folders, such as results/demo.")
     ] = None,
     replay: Annotated[Path | None, Option(help="Make this result again, and compare.")] = None,
     config: Annotated[
         list[str] | None,
-        Option(metavar="KEY=VALUE", help="An override that the study was built with."),
+        Option(metavar="KEY=VALUE ...", help="The overrides that the study was built with."),
+    ] = None,
+    configfile: Annotated[
+        Path | None, Option(help="The file that snakemake was given as --configfile.")
     ] = None,
 ) -> None:
     """Check a study's results against their records."""
+    from echolevel.commands.audit import audit as check
+    from echolevel.commands.audit import to_text
+    from echolevel.commands.replay import replay as again
     from echolevel.config.load import parse_overrides
+    from echolevel.engine.today import Today
 
-    overrides: dict[str, Any] = parse_overrides(config or [])
+    # As in snakemake, one --config may be followed by several pairs.
+    pairs = [word for word in folders or [] if config and "=" in word and not Path(word).exists()]
+    roots = [Path(word) for word in folders or [] if word not in pairs]
+    today = Today(parse_overrides([*(config or []), *pairs]), configfile)
     if replay is not None:
-        from echolevel.commands.replay import replay as again
-
-        path = folders[0] / replay if folders and not replay.exists() else replay
-        same = again(path, overrides)
+        path = roots[0] / replay if roots and not replay.exists() else replay
+        same = again(path, today)
         print(f"{path} came out {'the same, byte for byte' if same else 'DIFFERENT'}.")
         raise typer.Exit(0 if same else 1)
-    if not folders:
+    if not roots:
         raise UserError("name a study's folder, or a result with --replay")
-    from echolevel.commands.audit import audit as check
-
     faults = 0
-    for folder in folders:
-        found = check(folder, overrides)
-        outcome = f"FAILED, with {len(found.faults)} faults" if found.faults else "passed"
-        summary = (
-            f"Audit {outcome}: {found.files} files of {folder} against {found.records} records."
-        )
-        print("\n".join([*found.faults, *found.remarks, summary]))
-        faults += len(found.faults)
+    for root in roots:
+        findings = check(root, today)
+        print(to_text(root, findings))
+        faults += len(findings.faults)
     raise typer.Exit(1 if faults else 0)
+
+
+@app.command()
+def compare(
+    first: Annotated[Path, Argument(help="A study's folder, such as results/demo.")],
+    second: Annotated[Path, Argument(help="The study to set beside it.")],
+) -> None:
+    """Show the settings that differ between two studies, and the differences in their scores."""
+    from echolevel.commands.compare import compare as side_by_side
+
+    print(side_by_side(first, second))
+
+
+@app.command()
+def clean(
+    project: Annotated[Path, Argument(help="The folder in which you run snakemake.")] = Path(),
+    everything: Annotated[
+        bool, Option("--all", help="Also drop the cache's copies of what the studies hold.")
+    ] = False,
+    dry_run: Annotated[bool, Option("--dry-run", "-n", help="Only say how much.")] = False,
+) -> None:
+    """Delete the kept results that no study holds any more."""
+    from echolevel.commands.clean import clean as free_space
+
+    print(free_space(project, everything, dry_run))
 
 
 @app.command()
@@ -109,9 +135,9 @@ def segment(
 @app.command()
 def init(folder: Annotated[Path, Argument(help="A new or existing folder.")]) -> None:
     """Make a folder in which snakemake works. Nothing is overwritten."""
-    from echolevel.commands.init import scaffold
+    from echolevel.commands.init import init_folder
 
-    for line in scaffold(folder):
+    for line in init_folder(folder):
         print(line)
 
 
@@ -121,6 +147,14 @@ def publish(folder: Path) -> None:
     from echolevel.commands.publish import publish as copy
 
     print(f"Published {folder} to {copy(folder)}.")
+
+
+@app.command(hidden=True)
+def remake(file: Path) -> None:
+    """The job of ``snakemake results/published/...``."""
+    from echolevel.commands.replay import remake as put_back
+
+    put_back(file)
 
 
 def main(arguments: list[str] | None = None) -> None:

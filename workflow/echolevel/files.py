@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,9 +24,12 @@ def remove(path: Path) -> None:
 
 
 @contextmanager
-def atomic(path: Path) -> Iterator[Path]:
-    """Yield a name beside ``path``; what is written there, file or folder, becomes ``path``."""
-    draft = path.with_name(PARTIAL + path.name)
+def atomic(path: Path, shared: bool = False) -> Iterator[Path]:
+    """Yield a name beside ``path``; what is written there, file or folder, becomes ``path``.
+
+    Pass ``shared`` where several processes may write the same path at once.
+    """
+    draft = path.with_name(PARTIAL + secrets.token_hex(8) * shared + path.name)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         remove(draft)
@@ -44,8 +48,8 @@ def atomic(path: Path) -> Iterator[Path]:
         remove(draft)
 
 
-def write_text(path: Path, text: str) -> None:
-    with atomic(path) as draft:
+def write_text(path: Path, text: str, shared: bool = False) -> None:
+    with atomic(path, shared) as draft:
         draft.write_bytes(text.encode())
 
 
@@ -54,7 +58,10 @@ def write_json(path: Path, value: Any) -> None:
 
 
 def read_json(path: Path) -> Any:
-    return json.loads(path.read_bytes())
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError as error:
+        raise UserError(f"{path} is damaged: it is not valid JSON ({error})") from None
 
 
 def check_format(found: Any, known: int, path: Path) -> None:

@@ -16,7 +16,7 @@ class Progress:
 
     def update(self, done: int, remark: str = "") -> None:
         now = time.monotonic()
-        if now - self.logged < self.every and done < self.total:
+        if now - self.logged < self.every:
             return
         self.logged = now
         left = (now - self.started) / max(done - self.first, 1) * (self.total - done)

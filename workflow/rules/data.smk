@@ -1,31 +1,63 @@
+from echolevel.config.archives import archives_of
+from echolevel.config.datasets import MaskKeys
+from echolevel.engine.graph import each
+from echolevel.engine.project import joint_digest
+from echolevel.task import Site
+
+
 rule download_archive:
     """Fetch or copy one archive. Local, because compute nodes often have no network."""
     input:
-        plan.inputs("download_archive"),
+        **tracked(),
     output:
-        **plan.outputs("download_archive"),
+        archive="results/{study}/archives/{archive}",
+        origin="results/{study}/archives/{archive}.json",
+        record="results/{study}/provenance/download_archive/{archive}.json",
     log:
-        plan.log("download_archive"),
+        "results/{study}/logs/download_archive/{archive}.log",
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        stage="echolevel.data.download",
+        site=lambda w: Site(url=project.archive(w).url, copy=project.archive(w).copy),
+        name=lambda w: w.archive,
+        official_sha256=lambda w: project.archive(w).official_sha256,
+        supplied_sha256=lambda w: project.archive(w).supplied_sha256,
     shell:
         RUN
+
+
+ARCHIVES = each("archive", rules.download_archive.output.archive, lambda w: archives_of(w.dataset))
 
 
 rule prepare_images:
     """Grey, resize, split by image and augment."""
     input:
-        plan.inputs("prepare_images"),
+        **tracked(archives=ARCHIVES),
     output:
-        **plan.outputs("prepare_images"),
+        images=directory("results/{study}/data/{dataset}/images"),
+        listing="results/{study}/data/{dataset}/split.json",
+        record="results/{study}/provenance/prepare_images/{dataset}.json",
     log:
-        plan.log("prepare_images"),
+        "results/{study}/logs/prepare_images/{dataset}.log",
     conda:
         ENVIRONMENT
-    threads: plan.threads("prepare_images")
+    threads: project.threads("prepare_images")
     resources:
-        **plan.resources("prepare_images"),
+        **project.resources("prepare_images"),
+    params:
+        stage="echolevel.data.prepare",
+        site=lambda w: Site(files=project.dataset(w).images),
+        source=lambda w: "folder" if project.dataset(w).images else w.dataset,
+        files_sha256=lambda w: joint_digest(project.dataset(w).images),
+        images=lambda w: project.dataset(w).keys.images,
+        group_by=lambda w: project.dataset(w).keys.group_by,
+        seed=project.setting("data_seed"),
+        size=project.setting("size"),
+        split=project.setting("split"),
+        augment=project.setting("augment"),
+        solver=lambda w: {"own_size": project.study(w).solver.own_size},
     shell:
         RUN
 
@@ -33,16 +65,21 @@ rule prepare_images:
 rule solve_sequences:
     """Evolve every stored image with Chan-Vese."""
     input:
-        plan.inputs("solve_sequences"),
+        **tracked(images=rules.prepare_images.output.images),
     output:
-        **plan.outputs("solve_sequences"),
+        sequences=directory("results/{study}/data/{dataset}/sequences"),
+        timing="results/{study}/data/{dataset}/timing.json",
+        record="results/{study}/provenance/solve_sequences/{dataset}.json",
     log:
-        plan.log("solve_sequences"),
+        "results/{study}/logs/solve_sequences/{dataset}.log",
     conda:
         ENVIRONMENT
-    threads: plan.threads("solve_sequences")
+    threads: project.threads("solve_sequences")
     resources:
-        **plan.resources("solve_sequences"),
+        **project.resources("solve_sequences"),
+    params:
+        stage="echolevel.data.sequences",
+        solver=project.setting("solver"),
     shell:
         RUN
 
@@ -50,13 +87,23 @@ rule solve_sequences:
 rule collect_human_masks:
     """Bring people's masks to the study's size."""
     input:
-        plan.inputs("collect_human_masks"),
+        **tracked(
+            images=rules.prepare_images.output.images,
+            sequences=rules.solve_sequences.output.sequences,
+            archives=ARCHIVES,
+        ),
     output:
-        **plan.outputs("collect_human_masks"),
+        masks="results/{study}/data/{dataset}/human.npz",
+        record="results/{study}/provenance/collect_human_masks/{dataset}.json",
     log:
-        plan.log("collect_human_masks"),
+        "results/{study}/logs/collect_human_masks/{dataset}.log",
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        stage="echolevel.data.human",
+        site=lambda w: Site(files=project.dataset(w).masks),
+        files_sha256=lambda w: joint_digest(project.dataset(w).masks),
+        settings=lambda w: project.dataset(w).keys.model_dump(include={*MaskKeys.model_fields}),
     shell:
         RUN

@@ -1,16 +1,35 @@
+from echolevel.config.options import BASELINES
+
+
 rule evaluate_model:
     """Count a trained model's right and wrong pixels on the test split."""
     input:
-        plan.inputs("evaluate_model"),
+        **tracked(
+            images=rules.prepare_images.output.images,
+            sequences=rules.solve_sequences.output.sequences,
+            weights=rules.train_model.output.weights,
+            settings=rules.train_model.output.settings,
+        ),
     output:
-        **plan.outputs("evaluate_model"),
+        scores="results/{study}/scores/{dataset}/{model}/seed{seed}.npz",
+        summary="results/{study}/scores/{dataset}/{model}/seed{seed}.summary.npz",
+        masks="results/{study}/scores/{dataset}/{model}/seed{seed}.masks.npz",
+        echo="results/{study}/scores/{dataset}/{model}/seed{seed}.echo.json",
+        timing="results/{study}/scores/{dataset}/{model}/seed{seed}.timing.json",
+        record="results/{study}/provenance/evaluate_model/{dataset}/{model}/seed{seed}.json",
     log:
-        plan.log("evaluate_model"),
+        "results/{study}/logs/evaluate_model/{dataset}/{model}/seed{seed}.log",
     conda:
         ENVIRONMENT
-    threads: plan.threads("evaluate_model")
+    threads: project.threads("evaluate_model")
     resources:
-        **plan.resources("evaluate_model"),
+        **project.resources("evaluate_model"),
+        gpu=project.gpus,
+    params:
+        stage="echolevel.evaluation.evaluate_model",
+        uses=lambda w: [project.model(w).code],
+        site=project.model_site,
+        seed=lambda w: int(w.seed),
     shell:
         RUN
 
@@ -18,16 +37,49 @@ rule evaluate_model:
 rule score_baselines:
     """The same counts for the predictors that learn nothing."""
     input:
-        plan.inputs("score_baselines"),
+        **tracked(
+            images=rules.prepare_images.output.images,
+            sequences=rules.solve_sequences.output.sequences,
+        ),
     output:
-        **plan.outputs("score_baselines"),
+        scores=expand("results/{{study}}/scores/{{dataset}}/{b}.npz", b=BASELINES),
+        summary=expand("results/{{study}}/scores/{{dataset}}/{b}.summary.npz", b=BASELINES),
+        masks=expand("results/{{study}}/scores/{{dataset}}/{b}.masks.npz", b=BASELINES),
+        record="results/{study}/provenance/score_baselines/{dataset}.json",
     log:
-        plan.log("score_baselines"),
+        "results/{study}/logs/score_baselines/{dataset}.log",
     conda:
         ENVIRONMENT
-    threads: plan.threads("score_baselines")
+    threads: project.threads("score_baselines")
     resources:
-        **plan.resources("score_baselines"),
+        **project.resources("score_baselines"),
+    params:
+        stage="echolevel.evaluation.score_baselines",
+        seed=project.setting("data_seed"),
+    shell:
+        RUN
+
+
+MASKS = (rules.evaluate_model.output.masks, rules.score_baselines.output.masks)
+
+
+rule compare_with_humans:
+    """Each test image's IoU with people's masks, for the solver and every roll-out."""
+    input:
+        **tracked(
+            human=rules.collect_human_masks.output.masks,
+            masks=studies.of_dataset("masks", MASKS),
+        ),
+    output:
+        agreement="results/{study}/scores/{dataset}/human_agreement.npz",
+        record="results/{study}/provenance/compare_with_humans/{dataset}.json",
+    log:
+        "results/{study}/logs/compare_with_humans/{dataset}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        stage="echolevel.report.agreement",
     shell:
         RUN
 
@@ -35,15 +87,25 @@ rule score_baselines:
 rule trace_layers:
     """Pass a frame through the thesis's networks, and note each layer's shape."""
     input:
-        plan.inputs("trace_layers"),
+        **tracked(),
     output:
-        **plan.outputs("trace_layers"),
+        layers="results/{study}/models/layers.json",
+        record="results/{study}/provenance/trace_layers/layers.json",
     log:
-        plan.log("trace_layers"),
+        "results/{study}/logs/trace_layers/layers.log",
     conda:
         ENVIRONMENT
-    threads: plan.threads("trace_layers")
+    threads: project.threads("trace_layers")
     resources:
-        **plan.resources("trace_layers"),
+        **project.resources("trace_layers"),
+    params:
+        stage="echolevel.evaluation.layers",
+        uses=lambda w: [config.code for config in project.thesis_models(w).values()],
+        size=project.setting("size"),
+        # A model without memory has the same layers.
+        models=lambda w: {
+            name: config.settings.model.model_dump() | {"memory": True}
+            for name, config in project.thesis_models(w).items()
+        },
     shell:
         RUN

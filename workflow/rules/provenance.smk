@@ -1,14 +1,29 @@
+from pathlib import Path
+
+from echolevel.engine.commands import ECHOLEVEL, audit_arguments
+from echolevel.engine.targets import free_pictures
+from echolevel.report.catalogue import DEMO
+
+WORKFLOW_TEXT = Path(BESIDE).with_name("Snakefile").read_text(encoding="utf-8")
+
+
 rule export_crate:
     """The tables, figures and records as a Workflow Run RO-Crate."""
     input:
-        plan.inputs("export_crate"),
+        **tracked(reports=studies.report_files),
     output:
-        **plan.outputs("export_crate"),
+        crate="results/{study}/crate.zip",
+        record="results/{study}/provenance/export_crate/crate.json",
     log:
-        plan.log("export_crate"),
+        "results/{study}/logs/export_crate/crate.log",
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        stage="echolevel.report.crate",
+        study=lambda w: w.study,
+        about=project.setting("about"),
+        snakefile=lambda w: WORKFLOW_TEXT,
     shell:
         RUN
 
@@ -21,23 +36,37 @@ rule audit:
     conda:
         ENVIRONMENT
     params:
-        folders=targets.to_audit(plan),
-        overrides=lambda wildcards: json.dumps(plan.overrides, default=str),
+        command=lambda w: [*ECHOLEVEL, "audit", *audit_arguments(adapter)],
     shell:
-        '"$ECHOLEVEL_PYTHON" "$ECHOLEVEL_RUN" echolevel audit {params.folders:q}'
-        " --config {params.overrides:q} 2>&1 | tee {log:q}"
+        "{params.command:q} 2>&1 | tee {log:q}"
 
 
 rule publish:
     """Copy what may be shared of the study named by `publish` to results/published."""
     input:
-        targets.to_publish(plan),
+        study=adapter.files_of("results", whole(project.configuration.publish)),
+        pictures=adapter.files_of("pictures", free_pictures(DEMO)),
     log:
         ".snakemake/echolevel/publish.log",
     localrule: True
     conda:
         ENVIRONMENT
     params:
-        folder=lambda wildcards: f"results/{plan.project.configuration.publish}",
+        command=lambda w: [*ECHOLEVEL, "publish", str(studies.root(project.configuration.publish))],
     shell:
-        '"$ECHOLEVEL_PYTHON" "$ECHOLEVEL_RUN" echolevel publish {params.folder:q} 2>&1 | tee {log:q}'
+        "{params.command:q} 2>&1 | tee {log:q}"
+
+
+rule remake_published:
+    """Make a published table or curve again from the published counts, with no data."""
+    output:
+        r"results/published/{file,(tables|figures)/[\w.-]+}",
+    log:
+        ".snakemake/echolevel/remake/{file}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        command=lambda w: [*ECHOLEVEL, "remake"],
+    shell:
+        "{params.command:q} {output:q} 2>&1 | tee {log:q}"

@@ -1,19 +1,43 @@
-SHOWN = dict(caption="../captions/result.rst", subcategory="{study}", labels={"name": "{name}"})
+# All that tables and figures can read. Each one's entry in report/catalogue.py picks from these.
+READABLE = dict(
+    origin=rules.download_archive.output.origin,
+    listing=rules.prepare_images.output.listing,
+    solver_time=rules.solve_sequences.output.timing,
+    sweep=rules.try_points.output.trials,
+    topologies=rules.try_points.output.trials,
+    trials_time=rules.try_points.output.timing,
+    settings=rules.train_model.output.settings,
+    history=rules.train_model.output.history,
+    train_time=rules.train_model.output.timing,
+    scores=(rules.evaluate_model.output.summary, rules.score_baselines.output.summary),
+    shown=MASKS,
+    echo=rules.evaluate_model.output.echo,
+    test_time=rules.evaluate_model.output.timing,
+    examples=rules.score_baselines.output.scores[BASELINES.index("copy")],
+    agreement=rules.compare_with_humans.output.agreement,
+    layers=rules.trace_layers.output.layers,
+)
+CAPTION = dict(caption="../captions/result.rst", subcategory="{study}", labels={"name": "{name}"})
 
 
 rule write_table:
     """One table as CSV, Markdown and LaTeX."""
     input:
-        plan.inputs("write_table"),
+        **tracked(**studies.read_by("write_table", READABLE)),
     output:
-        **plan.outputs("write_table", csv=partial(report, category="Tables", **SHOWN)),
+        csv=report("results/{study}/tables/{name}.csv", category="Tables", **CAPTION),
+        md="results/{study}/tables/{name}.md",
+        tex="results/{study}/tables/{name}.tex",
+        record="results/{study}/provenance/write_table/{name}.json",
     log:
-        plan.log("write_table"),
+        "results/{study}/logs/write_table/{name}.log",
     localrule: True
     conda:
         ENVIRONMENT
     params:
-        title=plan.setting("write_table", "title"),
+        stage="echolevel.report.write_table",
+        uses=lambda w: [studies.report("write_table", w).builder],
+        settings=lambda w: studies.report("write_table", w).model_dump(exclude_unset=True),
     shell:
         RUN
 
@@ -21,16 +45,20 @@ rule write_table:
 rule draw_figure:
     """One figure as PNG and PDF."""
     input:
-        plan.inputs("draw_figure"),
+        **tracked(**studies.read_by("draw_figure", READABLE)),
     output:
-        **plan.outputs("draw_figure", png=partial(report, category="Figures", **SHOWN)),
+        png=report("results/{study}/figures/{name}.png", category="Figures", **CAPTION),
+        pdf="results/{study}/figures/{name}.pdf",
+        record="results/{study}/provenance/draw_figure/{name}.json",
     log:
-        plan.log("draw_figure"),
+        "results/{study}/logs/draw_figure/{name}.log",
     localrule: True
     conda:
         ENVIRONMENT
     params:
-        title=plan.setting("draw_figure", "title"),
+        stage="echolevel.report.draw_figure",
+        uses=lambda w: [studies.report("draw_figure", w).builder],
+        settings=lambda w: studies.report("draw_figure", w).model_dump(exclude_unset=True),
     shell:
         RUN
 
@@ -38,16 +66,18 @@ rule draw_figure:
 rule animate:
     """The solver beside each model's roll-out."""
     input:
-        plan.inputs("animate"),
+        **tracked(**studies.read_by("animate", READABLE)),
     output:
-        **plan.outputs("animate", gif=partial(report, category="Animations", **SHOWN)),
+        gif=report("results/{study}/figures/{name}.gif", category="Animations", **CAPTION),
+        record="results/{study}/provenance/animate/{name}.json",
     log:
-        plan.log("animate"),
+        "results/{study}/logs/animate/{name}.log",
     localrule: True
     conda:
         ENVIRONMENT
     params:
-        title=plan.setting("animate", "title"),
+        stage="echolevel.report.figures.evolution",
+        settings=lambda w: studies.report("animate", w).model_dump(exclude_unset=True),
     shell:
         RUN
 
@@ -55,13 +85,18 @@ rule animate:
 rule write_page:
     """The study on one self-contained page."""
     input:
-        plan.inputs("write_page"),
+        **tracked(reports=studies.report_files),
     output:
-        **plan.outputs("write_page"),
+        page="results/{study}/index.html",
+        record="results/{study}/provenance/write_page/index.json",
     log:
-        plan.log("write_page"),
+        "results/{study}/logs/write_page/index.log",
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        stage="echolevel.report.page",
+        study=lambda w: w.study,
+        about=project.setting("about"),
     shell:
         RUN

@@ -1,16 +1,31 @@
 rule try_points:
     """Train some points of a search or sweep, and keep only their scores."""
     input:
-        plan.inputs("try_points"),
+        **tracked(
+            images=rules.prepare_images.output.images,
+            sequences=rules.solve_sequences.output.sequences,
+        ),
     output:
-        **plan.outputs("try_points"),
+        trials="results/{study}/trials/{dataset}/{series}/part{part}.json",
+        timing="results/{study}/trials/{dataset}/{series}/part{part}.timing.json",
+        record="results/{study}/provenance/try_points/{dataset}/{series}/part{part}.json",
     log:
-        plan.log("try_points"),
+        "results/{study}/logs/try_points/{dataset}/{series}/part{part}.log",
     conda:
         ENVIRONMENT
-    threads: plan.threads("try_points")
+    threads: project.threads("try_points")
     resources:
-        **plan.resources("try_points"),
+        **project.resources("try_points"),
+        gpu=project.gpus,
+    params:
+        stage="echolevel.training.trials",
+        uses=lambda w: [project.model(w).code],
+        site=project.model_site,
+        model=lambda w: project.model(w).settings.model.model_dump(),
+        training=lambda w: project.model(w).settings.training.model_dump(),
+        seed=lambda w: project.study(w).seeds[0],
+        purpose=lambda w: "sweep" if project.series(w).factors else "search",
+        points=lambda w: project.design(w.study).parts(w.series)[int(w.part)],
     shell:
         RUN
 
@@ -18,15 +33,32 @@ rule try_points:
 rule train_model:
     """Train one model on one dataset with one seed, at its search's winner if it has one."""
     input:
-        plan.inputs("train_model"),
+        **tracked(
+            images=rules.prepare_images.output.images,
+            sequences=rules.solve_sequences.output.sequences,
+            trials=each("trials", rules.try_points.output.trials, project.search_parts),
+        ),
     output:
-        **plan.outputs("train_model"),
+        weights="results/{study}/models/{dataset}/{model}/seed{seed}/weights.safetensors",
+        settings="results/{study}/models/{dataset}/{model}/seed{seed}/settings.json",
+        history="results/{study}/models/{dataset}/{model}/seed{seed}/history.csv",
+        timing="results/{study}/models/{dataset}/{model}/seed{seed}/timing.json",
+        record="results/{study}/provenance/train_model/{dataset}/{model}/seed{seed}.json",
     log:
-        plan.log("train_model"),
+        "results/{study}/logs/train_model/{dataset}/{model}/seed{seed}.log",
     conda:
         ENVIRONMENT
-    threads: plan.threads("train_model")
+    threads: project.threads("train_model")
     resources:
-        **plan.resources("train_model"),
+        **project.resources("train_model"),
+        gpu=project.gpus,
+    params:
+        stage="echolevel.training.train",
+        uses=lambda w: [project.model(w).code],
+        site=project.model_site,
+        model=lambda w: project.model(w).settings.model.model_dump(),
+        training=lambda w: project.model(w).settings.training.model_dump(),
+        seed=lambda w: int(w.seed),
+        decodings=project.setting("decodings"),
     shell:
         RUN

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from echolevel.home import HOME
+from echolevel.home import WORKFLOW_FOLDER
 
 SNAKEFILE = """\
 from echolevel.home import SNAKEFILE
@@ -20,13 +20,16 @@ rule default:
 """
 
 
-def scaffold(folder: Path) -> Iterator[str]:
+def init_folder(folder: Path) -> Iterator[str]:
     """Write the files that are not there yet, and say what became of each."""
     files = {
         "Snakefile": SNAKEFILE.encode(),
         ".gitignore": b"/.snakemake/\n/results/*\n!/results/published/\n",
     }
-    files |= {name: (HOME / name).read_bytes() for name in ("config.yaml", "slurm/profile.yaml")}
+    files |= {
+        name: (WORKFLOW_FOLDER / name).read_bytes()
+        for name in ("config.yaml", "slurm/profile.yaml")
+    }
     for name, content in files.items():
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -3,63 +3,83 @@
 import shutil
 from pathlib import Path
 
-from echolevel.commands.audit import MANIFEST, MANIFEST_FORMAT
+from echolevel.commands.manifest import MANIFEST, Manifest
 from echolevel.errors import UserError
 from echolevel.files import atomic, write_json, write_text
-from echolevel.records.digests import describe, file_digest
+from echolevel.records.chain import Chains
+from echolevel.records.digests import file_digest
 from echolevel.records.job import record_path
-from echolevel.records.record import Record, chain, job_ids, read_record
-from echolevel.report.catalogue import DEMO, PICTURES, SAMPLES, SHOWN
+from echolevel.records.record import Output, Record, job_ids, read_record
+from echolevel.report.catalogue import DEMO, PICTURES, SAMPLES
 from echolevel.report.page import Item, render
 
-LIMIT = 10_000_000
+LIMIT = 30_000_000
 REMARK = (
     "The image databases may not be passed on, so the example grids and the animation here come "
     "from the demo study, on the photographs that ship with scikit-image."
 )
+#: The results that hold no pixel of a dataset's images or of people's masks.
+SHAREABLE = (".json", ".csv", ".summary.npz", ".masks.npz", "human_agreement.npz")
 
 
-def _shown(study: Path) -> list[Record]:
-    """The tables and figures on the study's page, in its order."""
+def _on_the_page(study: Path) -> list[Record]:
+    """The study's tables and figures, in the order of its page."""
     page = read_record(study, "write_page/index")
-    jobs = dict.fromkeys(entry["job"] for entry in page["inputs"].values())
-    return [read_record(study, job) for job in jobs if job.partition("/")[0] in SHOWN]
+    return [read_record(study, job) for job in dict.fromkeys(e.job for e in page.inputs.values())]
 
 
-def _copy(source: Path, target: Path, records: list[Record]) -> list[Item]:
-    names = {record_path(job["job"]) for record in records for job in chain(source, record)}
-    for output in (output for record in records for output in record["outputs"].values()):
-        if describe(source / output["path"])["sha256"] != output["sha256"]:
-            raise UserError(f"{source / output['path']} was edited, so it cannot be published")
-        names.add(output["path"])
-    for name in names:
+def _behind(study: Path, reports: list[Record]) -> dict[str, Record]:
+    """The reports, and every job that feeds them."""
+    chains = Chains(study)
+    records = {record.job: record for report in reports for record in chains.of(report)}
+    if chains.replaced:
+        raise UserError(f"{study} is out of date, as {min(chains.replaced)} was made again")
+    return records
+
+
+def _counts(records: dict[str, Record]) -> list[Output]:
+    """The shareable files that a job read: enough to remake the reports, or to train one more."""
+    read = {entry.path for record in records.values() for entry in record.inputs.values()}
+    outputs = (output for record in records.values() for output in record.outputs.values())
+    return [o for o in outputs if o.path in read and o.path.endswith(SHAREABLE)]
+
+
+def _copy(
+    study: Path, target: Path, reports: list[Record], jobs: list[str], counts: list[Output]
+) -> list[Item]:
+    outputs = counts + [output for report in reports for output in report.outputs.values()]
+    for output in outputs:
+        if file_digest(study / output.path) != output.sha256:
+            raise UserError(f"{study / output.path} was edited, so it cannot be published")
+    for name in [*map(record_path, jobs), *(output.path for output in outputs)]:
         (target / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source / name, target / name)
-    return [Item(target, record) for record in records]
+        shutil.copyfile(study / name, target / name)
+    return [Item(target, report) for report in reports]
 
 
 def publish(study: Path) -> Path:
     demo, target = study.with_name(DEMO), study.with_name("published")
-    results = [record for record in _shown(study) if record["settings"]["part"] not in PICTURES]
-    drawn = (read_record(demo, job) for job in job_ids(demo) if job.partition("/")[0] in SHOWN)
+    shown = _on_the_page(study)
+    results = [record for record in shown if record.settings["part"] not in PICTURES]
+    drawn = (read_record(demo, job) for job in job_ids(demo))
     pictures = [
-        r
-        for r in drawn
-        if r["settings"]["part"] in PICTURES and r["settings"]["dataset"] == SAMPLES
+        r for r in drawn if r.settings.get("part") in PICTURES and r.settings["dataset"] == SAMPLES
     ]
     if not pictures:
         raise UserError(
             f"{demo} has no pictures to stand in for the datasets'; run snakemake publish"
         )
+    records = _behind(study, shown)
+    jobs = [job for job, record in records.items() if record.settings.get("part") not in PICTURES]
     with atomic(target) as draft:
-        items = _copy(study, draft, results) + _copy(demo, draft / DEMO, pictures)
-        write_text(
-            draft / "index.html", render(study.name, results[0]["settings"]["about"], items, REMARK)
-        )
+        items = _copy(study, draft, results, jobs, _counts(records))
+        items += _copy(demo, draft / DEMO, pictures, list(_behind(demo, pictures)), [])
+        about = results[0].settings["about"]
+        write_text(draft / "index.html", render(study.name, about, items, REMARK))
         paths = sorted(path for path in draft.rglob("*") if path.is_file())
         if (size := sum(path.stat().st_size for path in paths)) > LIMIT:
             raise UserError(f"the results would take {size:,} bytes, over the limit of {LIMIT:,}")
         files = {path.relative_to(draft).as_posix(): file_digest(path) for path in paths}
-        manifest = {"format": MANIFEST_FORMAT, "study": study.name, "folders": [".", DEMO]}
-        write_json(draft / MANIFEST, manifest | {"files": files})
+        manifest = Manifest(study=study.name, folders=[".", DEMO], files=files)
+        write_json(draft / MANIFEST, manifest.model_dump())
     return target

@@ -1,8 +1,8 @@
 """The keys that shape the data, and the slice of them that each data stage gets."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from echolevel.config.fields import (
     SEVERAL,
@@ -101,19 +101,6 @@ class PrepareSettings(Section):
     group_by: str | None = None
     files_sha256: str | None = None
     solver: SolverInput = Field(default_factory=SolverInput)
-
-    @field_validator("solver", mode="before")
-    @classmethod
-    def _only_its_input(cls, solver: Any) -> Any:
-        """Takes a whole `solver` section too, and drops the keys that do not affect this stage."""
-        return {
-            key: value for key, value in dict(solver).items() if key in SolverInput.model_fields
-        }
-
-    @model_validator(mode="after")
-    def _solvable(self) -> Self:
-        check_own_size(self.solver, self.augment)
-        return self
 
 
 class SolveSettings(Section):

@@ -43,10 +43,14 @@ def _distinct(values: list[Any]) -> list[Any]:
     return values
 
 
+#: Units of a layer. An LSTM of this width has a billion weights, 16 times the thesis's.
+WIDEST = 16_384
+
 Name = Annotated[str, AfterValidator(_plain)]
 Whole = Annotated[int, BeforeValidator(_not_a_switch)]
 Number = Annotated[float, BeforeValidator(_not_a_switch)]
 Count = Annotated[Whole, Field(ge=1)]
+Units = Annotated[Whole, Field(ge=1, le=WIDEST)]
 Seed = Annotated[Whole, Field(ge=0, lt=2**32)]
 Positive = Annotated[Number, Field(gt=0)]
 NonNegative = Annotated[Number, Field(ge=0)]

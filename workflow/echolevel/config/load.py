@@ -17,7 +17,6 @@ T = TypeVar("T", bound=BaseModel)
 
 NAMED = ("datasets", "models", "variants", "studies", "grid", "factors")  # where null removes
 FREE = ("options", "around", "grid", "factors")  # where no schema says what type a value has
-RESERVED = {"published", "all", "audit", "publish", "crate", "analyses", "claims", "page"}
 
 
 def _yaml() -> YAML:
@@ -72,19 +71,35 @@ def _describe(fault: Any, where: str) -> str:
     return f"{path}: {text}{shown}".removeprefix(": ")
 
 
-class Configuration:
-    """Every study of one config.yaml. ``overrides`` come from the command line and win."""
+def read_yaml(path: Path) -> Tree:
+    try:
+        tree = _yaml().load(path.read_bytes())
+    except FileNotFoundError:
+        raise UserError(f"there is no {path}; `echolevel init` writes one") from None
+    except YAMLError as error:
+        advice = "Write a path with backslashes in single quotes. " * ("escape" in str(error))
+        raise UserError(f"{path} is not valid YAML. {advice}{error}") from None
+    if not isinstance(tree, dict):
+        raise UserError(f"{path} must hold keys and values")
+    return tree
 
-    def __init__(self, path: Path, overrides: Mapping[str, Any] | None = None) -> None:
-        try:
-            tree = _yaml().load(path.read_bytes())
-        except FileNotFoundError:
-            raise UserError(f"there is no {path}; `echolevel init` writes one") from None
-        except YAMLError as error:
-            advice = "Write a path with backslashes in single quotes. " * ("escape" in str(error))
-            raise UserError(f"{path} is not valid YAML. {advice}{error}") from None
-        if not isinstance(tree, dict):
-            raise UserError(f"{path} must hold keys and values")
+
+def is_whole(tree: Mapping[str, Any]) -> bool:
+    """Whether these are a project's settings, as in config.yaml, and not changes to them."""
+    required = [key for key, field in Study.model_fields.items() if field.is_required()]
+    return "studies" in tree and sum(key in tree for key in required) > len(required) / 2
+
+
+class Configuration:
+    """Every study of one config.yaml. ``overrides`` come from the command line and win.
+
+    Relative paths in the settings start at ``folder``.
+    """
+
+    def __init__(
+        self, tree: Tree, folder: Path, overrides: Mapping[str, Any] | None = None
+    ) -> None:
+        self.folder, tree = folder, dict(tree)
         for section in ("datasets", "models", "studies"):
             if isinstance(entries := tree.get(section), dict):
                 tree[section] = {str(k): {} if v is None else v for k, v in entries.items()}
@@ -95,42 +110,49 @@ class Configuration:
         self.base = merge(tree, top)
         self.default = str(self.base.pop("study", "thesis"))
         self.publish = str(self.base.pop("publish", self.default))
-        self.entries = self.base.pop("studies", None) or {self.default: {}}
+        self.entries: Tree = self.base.pop("studies", None) or {self.default: {}}
         if not isinstance(self.entries, dict):
             raise UserError("studies: must hold one entry for each study")
         for key in [*self.base, *self.changes]:
             valid = [*Study.model_fields, "study", "studies", "publish"]
             if key not in valid:
                 raise UserError(f"unknown key {key!r}; {nearest(key, valid)}")
+        for name in self.entries:
+            try:
+                TypeAdapter(Name).validate_python(name)
+            except ValidationError as error:
+                raise UserError(_describe(error.errors()[0], f"studies.{name}")) from None
         self._require("study", self.default)
         self._require("publish", self.publish)
-        self.studies = {name: self._study(name) for name in self.entries}
+
+    @classmethod
+    def read(cls, path: Path, overrides: Mapping[str, Any] | None = None) -> "Configuration":
+        return cls(read_yaml(path), path.parent, overrides)
 
     def _require(self, key: str, name: str) -> None:
         if name not in self.entries:
             raise UserError(f"{key}: there is no study {name!r}; {nearest(name, self.entries)}")
 
-    def _tree(self, name: str, seen: tuple[str, ...] = ()) -> Tree:
-        if not isinstance(entry := self.entries[name], dict):
-            raise UserError(f"studies.{name}: must hold keys and values")
-        changes = dict(entry)
-        if (parent := changes.pop("extends", None)) is None:
-            return merge(self.base, changes)
-        self._require(f"studies.{name}.extends", str(parent))
-        if parent in seen:
-            raise UserError(f"studies.{name}.extends: the studies extend each other in a circle")
-        return merge(self._tree(str(parent), (*seen, name)), changes)
+    def lineage(self, name: str) -> list[str]:
+        """The study, the one that it extends, and so on."""
+        self._require("study", name)
+        names = [name]
+        while True:
+            if not isinstance(entry := self.entries[names[-1]], dict):
+                raise UserError(f"studies.{names[-1]}: must hold keys and values")
+            if (parent := entry.get("extends")) is None:
+                return names
+            self._require(where := f"studies.{names[-1]}.extends", str(parent))
+            if str(parent) in names:
+                raise UserError(f"{where}: the studies extend each other in a circle")
+            names.append(str(parent))
 
-    def _study(self, name: str) -> Study:
-        try:
-            TypeAdapter(Name).validate_python(name)
-            if name in RESERVED:
-                raise UserError("that name is taken by a target or folder of the workflow")
-            return validate(Study, merge(self._tree(name), self.changes), "")
-        except ValidationError as error:
-            raise UserError(_describe(error.errors()[0], f"studies.{name}")) from None
-        except UserError as error:
-            raise UserError(f"in the study {name}:\n{error}") from None
+    def study(self, name: str) -> Study:
+        """A study is checked only when it is asked for, so a fault is reported under its name."""
+        tree = self.base
+        for ancestor in reversed(self.lineage(name)):
+            tree = merge(tree, {k: v for k, v in self.entries[ancestor].items() if k != "extends"})
+        return validate(Study, merge(tree, self.changes), "")
 
 
 def parse_overrides(pairs: list[str]) -> Tree:

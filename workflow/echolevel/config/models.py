@@ -28,6 +28,12 @@ class ModelConfig:
     def thesis(self) -> bool:
         return self.kind is not None and KINDS[self.kind].thesis
 
+    @property
+    def code(self) -> str:
+        """The module of a built-in model, or the name of a user's file."""
+        spec = self.settings.model
+        return spec.file or str(spec.path).rpartition(".")[0]
+
     def changed(self, where: str, changes: Tree) -> "ModelConfig":
         """With other ``options``, ``training`` or ``memory``. Faults are named under ``where``."""
         spec = self.settings.model

@@ -15,6 +15,7 @@ from echolevel.config.fields import (
     Positive,
     Section,
     SomeShare,
+    Units,
     Whole,
 )
 
@@ -30,19 +31,19 @@ class PrecisionOptions(Section):
 
 
 class DenseOptions(PrecisionOptions, MaskOptions):
-    dense: Count
+    dense: Units
     """Units of the dense layer. Default: the study's `width`."""
     dropout: BelowOne = 0.5
     """Chance of dropping an activation in the convolution blocks."""
 
 
 class RecurrentOptions(DenseOptions):
-    units: Count
+    units: Units
     """Recurrent units. Default: the study's `width`."""
 
 
 class ReservoirOptions(MaskOptions):
-    units: Annotated[Whole, Field(ge=8)]
+    units: Annotated[Units, Field(ge=8)]
     """Reservoir units. Default: the study's `width`."""
     leak: SomeShare = 0.78125
     """The leaking rate."""
@@ -87,9 +88,9 @@ class ESNOptions(ReservoirOptions):
 class LocalESNOptions(Section):
     informed: bool = True
     """Whether the inputs include the contrast between the two regions' means."""
-    units: Count = 48
+    units: Units = 48
     """Reservoir units at each pixel."""
-    features: Count = 256
+    features: Units = 256
     """Random features between the reservoir and the readout."""
     min_leak: SomeShare = 0.005
     """The slowest unit's leaking rate. The fastest has 1."""
@@ -113,18 +114,18 @@ class PixelGRUOptions(PrecisionOptions):
 
 
 class ConvGRUOptions(PixelGRUOptions):
-    channels: Annotated[Whole, Field(ge=2)] = 11
+    channels: Annotated[Units, Field(ge=2)] = 11
     """Size of each pixel's state."""
-    width: Count = 16
+    width: Units = 16
     """Size of the layers before the gates."""
     pooling: bool = True
     """Whether two channels' means over the image are fed back to every pixel."""
 
 
 class RLSOptions(PixelGRUOptions):
-    channels: Count = 9
+    channels: Units = 9
     """Size of each pixel's state."""
-    width: Count = 48
+    width: Units = 48
     """Size of the layers before the gates."""
     hidden_curvature: bool = True
     """Take the curvature of the state's slowest channel. `false`: of the mask."""

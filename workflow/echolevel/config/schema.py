@@ -1,14 +1,16 @@
 """The keys of a study. The text under each one is its entry in docs/configuration.md."""
 
+import math
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
-from echolevel.config.data import Augment, Solver, Split
+from echolevel.config.data import Augment, Solver, Split, check_own_size
 from echolevel.config.datasets import Dataset
 from echolevel.config.fields import (
     SEVERAL,
+    WIDEST,
     Count,
     Name,
     NonNegative,
@@ -18,7 +20,8 @@ from echolevel.config.fields import (
 )
 from echolevel.config.training import Training
 
-Values = Annotated[list[Any], *SEVERAL]
+MOST_POINTS = 1000
+Values = Annotated[list[Any], Field(max_length=MOST_POINTS), *SEVERAL]
 
 
 def _decoding(text: str) -> str:
@@ -29,9 +32,16 @@ def _decoding(text: str) -> str:
 
 class Search(Section):
     grid: Annotated[dict[str, Values], Field(min_length=1)]
-    """Values for any of the model's options, or for `training.KEY`. All combinations are tried."""
+    """Values for any of the model's options, or for `training.KEY`. All combinations are tried,
+    up to 1,000."""
     training: dict[str, Any] = {}
     """Training keys that differ during the search."""
+
+    @model_validator(mode="after")
+    def _not_too_many(self) -> Self:
+        if (points := math.prod(map(len, self.grid.values()))) > MOST_POINTS:
+            raise ValueError(f"the grid has {points:,} points, and the limit is {MOST_POINTS:,}")
+        return self
 
 
 class Variant(Section):
@@ -110,18 +120,19 @@ class Study(Section):
     """Points of a search or sweep that share a job."""
     data_seed: Seed
     """Seed of the sample, the split, the augmentation and so of the example images."""
-    seeds: Annotated[list[Seed], *SEVERAL]
-    """Each model is trained once with each. Searches and sweeps use the first."""
+    seeds: Annotated[list[Seed], Field(max_length=100), *SEVERAL]
+    """Each model is trained once with each, of up to 100. Searches and sweeps use the first."""
     size: Annotated[Whole, Field(ge=16, le=512)]
     """Side of the images in pixels. The thesis's five models and `esn` need 48 to 128."""
-    width: Annotated[Whole, Field(ge=8)]
-    """Default for the options `units` and `dense` of the thesis's models and `esn`."""
+    width: Annotated[Whole, Field(ge=8, le=WIDEST)]
+    """Default for the options `units` and `dense` of the thesis's models and `esn`, up to
+    16,384."""
     decodings: Annotated[list[Annotated[str, AfterValidator(_decoding)]], *SEVERAL]
     """Ways to turn logits into a roll-out's next mask. Each model takes its best on validation."""
     only_datasets: Annotated[list[str], *SEVERAL] | None = None
-    """Leave out the other datasets."""
+    """Compute only these. Results of the others stay in the study while they are up to date."""
     only_models: Annotated[list[str], *SEVERAL] | None = None
-    """Leave out the other models."""
+    """Likewise: the other models keep their rows in the tables while they are up to date."""
     split: Split
     augment: Augment
     solver: Solver
@@ -132,3 +143,8 @@ class Study(Section):
     topologies: Sweep | None
     ablations: Ablations | None
     resources: Resources
+
+    @model_validator(mode="after")
+    def _solvable(self) -> Self:
+        check_own_size(self.solver, self.augment)
+        return self

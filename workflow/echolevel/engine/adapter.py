@@ -1,34 +1,41 @@
-"""What the Snakefile and the rules ask of the plan."""
+"""The one adapter to Snakemake, which has it run exactly the jobs that the records call for.
 
+Snakemake goes by dates and by its own notes, and knows nothing of imported code. So every rule
+wraps its inputs in ``tracked``. When Snakemake asks for a job's inputs, the job is forced if its
+result is stale. If its result stands, any input that would rerun it all the same is left out.
+"""
+
+import argparse
+import atexit
 import os
-import shutil
-import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from snakemake.io import ancient, directory
+from snakemake.io import IOFile, ancient, flag
+from snakemake.path_modifier import PATH_MODIFIER_FLAG
 
+from echolevel.config.fields import nearest
+from echolevel.engine.explain import explain
+from echolevel.engine.frozen import STATE, git_state, read_stored
+from echolevel.engine.graph import Declared, Graph, Wildcards, declared_paths, job_id
+from echolevel.engine.locate import locate
+from echolevel.engine.project import Project
+from echolevel.engine.run import Run, dated_file, require_gpu
+from echolevel.engine.studies import Studies
+from echolevel.engine.targets import Target, named_targets
 from echolevel.errors import UserError
-from echolevel.files import read_json
-from echolevel.plan.layout import RULES, STORES
-from echolevel.records.digests import MARKER
-from echolevel.records.job import Job, record_path
+from echolevel.records.accept import accept
+from echolevel.records.hash_cache import HashCache
+from echolevel.records.job import Job, is_bulky
+from echolevel.records.plan import Decision, Plan
 
-#: An input of every job, newer than any result. A job whose record is true ignores its date. It is
-#: a folder because Snakemake would pass over a small file whose content has not changed.
-CLOCK = ".snakemake/echolevel/settings-code-or-data-changed"
+InputFunction = Callable[[Wildcards], Any]
 
-TOO_LONG = """\
-The study {study} is set to train on a GPU, and this machine has none.
-{count} of its jobs need one. At the thesis's scale that is tens of GPU hours and about 25 GB of
-disk, or many months on two CPU cores (an estimate; see docs/results.md). Instead:
-  snakemake demo --cores 2       every kind of result, in minutes
-  snakemake laptop --cores 2     the real datasets at reduced scale, within 2 hours
-  snakemake --profile slurm      this study on a cluster
-To run it here all the same, add: --config device=cpu"""
+#: The kinds of change that ``--list-changes`` lists, by its argument.
+LISTED = {"code": ["code"], "params": ["settings"], "input": ["inputs", "more inputs"]}
 
 
 @contextmanager
@@ -38,129 +45,220 @@ def reported() -> Iterator[None]:
         yield
     except UserError as error:
         print(f"Error: {error}", file=sys.stderr, flush=True)
-        raise SystemExit(1) from None
+        raise SystemExit(1) from error
 
 
-def _has_gpu() -> bool:
-    if os.environ.get("CUDA_VISIBLE_DEVICES") == "" or not shutil.which("nvidia-smi"):
-        return False
-    return b"GPU" in subprocess.run(["nvidia-smi", "-L"], capture_output=True).stdout
-
-
-class Session:
-    """Plans in Snakemake's main process. A cluster job's own Snakemake reads the frozen plan."""
-
-    def __init__(self, workflow: Any, overrides: dict[str, Any]) -> None:
-        self.workflow, self.overrides = workflow, overrides
-        self.stale: dict[str, set[str]] = {}
-        self.frozen: dict[str, Any] | None = None
-        if "ECHOLEVEL_RUN" in os.environ and not workflow.is_main_process:
-            plan = read_json(Path(os.environ["ECHOLEVEL_RUN"], "plan.json"))
-            self.frozen, self.study, self.studies = plan["jobs"], plan["default"], plan["studies"]
-            return
-        from echolevel.engine.project import Project
-
+class Adapter:
+    def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
+        self.workflow, self.hashes = workflow, HashCache(STATE.absolute() / "hashes.json")
+        #: A cluster job parses the Snakefile again, and then sees only the frozen settings.
+        self.in_job = "ECHOLEVEL_RUN" in os.environ and not workflow.is_main_process
         with reported():
-            self.project: Project = Project(Path(), overrides)
-        self.study = self.project.configuration.default
-        self.studies = list(self.project.configuration.studies)
+            if self.in_job:
+                self.project: Project = read_stored(Path(os.environ["ECHOLEVEL_RUN"]), "project")
+            else:
+                self.located = locate(workflow, config)
+                self.project = Project(self.located.configuration(), self.hashes)
+            self.targets = named_targets(self.project.configuration)
+        self.declared: dict[InputFunction, dict[str, Declared]] = {}
+        self.graph = Graph(self._tracked_rules)
+        self.studies = Studies(self.project, self.graph, self.hashes)
+        self.plans: dict[str, Plan] = {}
+        #: The jobs that Snakemake has asked about, and all before them, by the path of the record.
+        self.decisions: dict[str, Decision] = {}
+        self.left_out: dict[str, set[str]] = {}
+        self.forced_files: set[str] = set()
+        self.run: Run | None = None
 
-    def jobs(self, study: str) -> dict[str, Job]:
-        from echolevel.plan.staleness import stale_jobs
+    def tracked(self, **declared: Declared) -> dict[str, InputFunction]:
+        """A rule's inputs, under the same names."""
 
-        with reported():
-            jobs, local = self.project.jobs(study), self.project.local
-            if study not in self.stale:
-                self.stale[study] = stale_jobs(jobs, Path("results", study), local.digest)
-                local.save()
-                os.makedirs(CLOCK, exist_ok=True)
-                os.utime(CLOCK)
-        if (
-            self.workflow.is_main_process
-            and self.workflow.local_exec
-            and self.workflow.scheduling_settings
-        ):
-            # The limit on submissions means nothing locally, and with it Snakemake wakes once a
-            # second for every finished job: a third of a core by the end of a long run.
-            self.workflow.scheduling_settings.max_jobs_per_timespan = None
-        return jobs.by_id
+        def check(wildcards: Wildcards) -> list[str]:
+            self._left_out(check, wildcards)
+            return []
 
-    def job(self, rule: str, wildcards: Any) -> Job:
-        study, key = wildcards.study, f"{rule}/{RULES[rule].instance.format(**wildcards)}"
-        if self.frozen is not None:
-            return Job.from_json(self.frozen[f"{study}/{key}"])
-        from echolevel.config.fields import nearest
+        def visible(name: str) -> InputFunction:
+            def files(wildcards: Wildcards) -> Any:
+                left_out = self._left_out(check, wildcards)
+                paths = declared_paths(name, declared[name], wildcards).values()
+                if self.workflow.executor_plugin is None:  # --dag, --report and the like
+                    shown = [ancient(_as_is(p)) if p in left_out else _as_is(p) for p in paths]
+                else:
+                    shown = [_as_is(path) for path in paths if path not in left_out]
+                return shown[0] if shown and isinstance(declared[name], str) else shown
 
-        with reported():
-            if key not in (jobs := self.jobs(study)):
-                raise UserError(f"the study {study} has no job {key}; {nearest(key, jobs)}")
-        return jobs[key]
+            return files
 
-    def inputs(self, rule: str) -> Callable[[Any], list[Any]]:
-        def inputs(wildcards: Any) -> list[Any]:
-            job = self.job(rule, wildcards)
-            paths = [job.in_project(link.path) for link in job.inputs.values()]
-            if self.frozen is not None or job.id in self.stale[job.study]:
-                return [*paths, CLOCK]
-            # Only a date that would mislead is ignored, so that forcing a job still reruns
-            # what follows it.
-            own = [_date(job.in_project(path)) for path in (job.record, *job.outputs.values())]
-            made = min(date for date in own if date)
-            return [*(ancient(p) if _date(p) > made else p for p in paths), ancient(CLOCK)]
+        self.declared[check] = declared
+        return {"check": check} | {name: visible(name) for name in declared}
 
-        return inputs
-
-    def outputs(self, rule: str, **marks: Callable[[str], Any]) -> dict[str, Any]:
-        """The rule's files and its record. ``marks`` wrap some of them, as ``report`` does."""
-        names = RULES[rule].outputs | {"record": record_path(f"{rule}/{RULES[rule].instance}")}
-        marks = dict.fromkeys(STORES, directory) | marks
-        # Prefixed, because Snakemake reserves such names as "copy" for its own lists.
-        return {
-            name if name == "record" else f"{name}_file": marks.get(name, str)(
-                f"results/{{study}}/{path}"
-            )
-            for name, path in names.items()
-        }
-
-    def log(self, rule: str) -> str:
-        return f"results/{{study}}/logs/{rule}/{RULES[rule].instance}.log"
-
-    def setting(self, rule: str, name: str) -> Callable[[Any], Any]:
-        return lambda wildcards: self.job(rule, wildcards).settings[name]
-
-    def threads(self, rule: str) -> Callable[[Any], int]:
-        return lambda wildcards: self.job(rule, wildcards).resources["threads"]
-
-    def resources(self, rule: str) -> dict[str, Callable[..., int]]:
-        def asked(name: str, grows: bool) -> Callable[..., int]:
-            return lambda wildcards, attempt: (
-                self.job(rule, wildcards).resources.get(name, 0) * (attempt if grows else 1)
-            )
-
-        return {name: asked(name, name != "gpu") for name in ("mem_mb", "runtime", "gpu")}
-
-    def start(self) -> None:
-        from echolevel.engine.frozen import freeze
-
-        if self.workflow.local_exec:
-            waiting = [job for job in self.workflow.dag.needrun_jobs() if job.resources.get("gpu")]
+    def files_of(self, name: str, target: Target) -> InputFunction:
+        def files(_: Wildcards) -> list[str]:
             with reported():
-                if waiting and not _has_gpu():
-                    study = waiting[0].wildcards.study
-                    raise UserError(TOO_LONG.format(study=study, count=len(waiting)))
-        methods = {method.name for method in self.workflow.deployment_settings.deployment_method}
-        os.environ["ECHOLEVEL_PYTHON"] = "python" if "CONDA" in methods else sys.executable
-        os.environ["ECHOLEVEL_RUN"] = str(freeze(self.project))
+                known, reports = self.studies.jobs(target.study), self.studies.reports(target.study)
+                wanted = [id for id, report in reports.items() if target.wants(report)]
+                if not (jobs := [known[id] for id in (*wanted, *target.also)]):
+                    raise UserError(
+                        f"the study {target.study} has no {name}: it lacks the dataset or the "
+                        "model for it. Choose another with --config study=NAME."
+                    )
+                self._prepare(jobs)
+            root = self.studies.root(target.study)
+            return [_as_is(f"{root}/{path}") for job in jobs for path in job.outputs.values()]
 
-    def finish(self) -> None:
-        """Show why jobs failed, wherever they ran, and drop the frozen plan."""
-        run = Path(os.environ["ECHOLEVEL_RUN"])
-        for note in sorted(run.glob("*.failed")):
-            print(f"\nError in {note.read_bytes().decode()}", file=sys.stderr)
-        shutil.rmtree(run, ignore_errors=True)
+        return files
+
+    def _tracked_rules(self) -> dict[Any, dict[str, Declared]]:
+        checks = {rule: rule.input.get("check") for rule in self.workflow.rules}
+        return {rule: self.declared[c] for rule, c in checks.items() if c in list(self.declared)}
+
+    def _left_out(self, check: InputFunction, wildcards: Wildcards) -> set[str]:
+        if self.in_job:
+            return set()
+        rule = next(rule for rule in self.graph.rules if rule.input.check is check)
+        record = str(rule.output.record.apply_wildcards(dict(wildcards.items())))
+        if record not in self.left_out:
+            with reported():
+                if (name := job_id(record)) not in (jobs := self.studies.jobs(wildcards.study)):
+                    advice = nearest(name, jobs)
+                    raise UserError(f"the study {wildcards.study} has no job {name}; {advice}")
+                self._prepare([jobs[name]])
+            self.left_out[record] = self._misleading_inputs(jobs[name])
+        return self.left_out[record]
+
+    def _plan(self, study: str) -> Plan:
+        if study not in self.plans:
+            dag, root, design = (
+                self.workflow.dag,
+                self.studies.root(study),
+                self.project.design(study),
+            )
+            forced = {str(file) for file in dag.forcefiles} - self.forced_files
+            rules = [rule for rule in dag.forcerules if rule in self.graph.rules]
+
+            def is_forced(job: Job) -> bool:
+                paths = {f"{root}/{path}" for path in (job.record, *job.outputs.values())}
+                by_rule = any(rule.is_producer(f"{root}/{job.record}") for rule in rules)
+                return not self.workflow.touch and (bool(paths & forced) or by_rule)
+
+            # Another Snakemake may be at work on this study. It must not find its files swapped.
+            locks = (lock.read_text() for lock in Path(".snakemake/locks").glob("*.output.lock"))
+            busy = self._is_real() and any(f"{root}/" in lock for lock in locks)
+            self.plans[study] = plan = self.studies.plan(
+                design.name,
+                forced=is_forced,
+                targets={str(file).removeprefix(f"{root}/") for file in dag.targetfiles},
+                may_restore=not (busy or self.workflow.touch),
+            )
+            for job in self.studies.jobs(study).values():
+                plan.decide(job)
+            self.hashes.save()
+        return self.plans[study]
+
+    def _is_real(self) -> bool:
+        workflow = self.workflow
+        return workflow.executor_plugin is not None and not (workflow.dryrun or workflow.touch)
+
+    def _prepare(self, wanted: list[Job]) -> None:
+        """Act on the decisions for these jobs and all before them, once for each."""
+        study, workflow = wanted[0].study, self.workflow
+        root = self.studies.root(study)
+        if all(f"{root}/{job.record}" in self.decisions for job in wanted):
+            return
+        upstream = self.graph.upstream(wanted).values()
+        jobs = [job for job in upstream if f"{root}/{job.record}" not in self.decisions]
+        if workflow.touch:
+            self._accept(jobs, root)
+        plan = self._plan(study)
+        if workflow.dryrun and not self.decisions:
+            atexit.register(self._explain)
+        for job in jobs:
+            self.decisions[f"{root}/{job.record}"] = decision = plan.decide(job)
+            # A store from other settings gives way to the kept record, and is then made again.
+            replaced = any(is_bulky(path) and (root / path).exists() for path in decision.absent)
+            paths = [f"{root}/{path}" for path in (job.record, *job.outputs.values())]
+            if (
+                (decision.runs or replaced)
+                and any(map(os.path.exists, paths))
+                and not workflow.touch
+            ):
+                self.forced_files.update(paths)
+                workflow.dag.forcefiles.update(paths)
+            if decision.kept:
+                self._drop_notes(job)
+            self._list_changes(job, decision)
+        if self._is_real():
+            if workflow.local_exec:
+                require_gpu(jobs, plan)
+            self._start().prepare(jobs, plan)
+            workflow.iocache.clear()
+
+    def _start(self) -> Run:
+        """Not in ``onstart``, which is skipped in a module and under ``--no-hooks``."""
+        if self.run is None:
+            methods = {m.name for m in self.workflow.deployment_settings.deployment_method}
+            python = "python" if "CONDA" in methods else sys.executable
+            self.run = Run(self.project, self.graph.code, python)
+            atexit.register(self.run.finish)
+        return self.run
+
+    def _misleading_inputs(self, job: Job) -> set[str]:
+        plan = self._plan(job.study)
+        own = [_date(plan.root / path) for path in (job.record, *job.outputs.values())]
+        written, left_out = min(filter(None, own), default=0), set()
+        for path, source in job.inputs.values():
+            maker, date = plan.decide(plan.jobs[source]), _date(plan.root / path)
+            if maker.kept and not date and path not in maker.absent:
+                misleads = True  # a dry run has not copied it back
+            elif plan.needs_inputs(plan.jobs[source]):
+                misleads = not plan.needs_inputs(job)
+            else:
+                misleads = not plan.decide(job).runs and not 0 < date <= written
+            if misleads:
+                left_out.add(f"{plan.root}/{path}")
+        if left_out and not plan.decide(job).runs:
+            self._drop_notes(job)
+        return left_out
+
+    def _drop_notes(self, job: Job) -> None:
+        """As ``--cleanup-metadata`` does: Snakemake's notes tell of other inputs or params."""
+        if self.workflow.executor_plugin is not None:
+            for path in (job.record, *job.outputs.values()):
+                self.workflow.persistence.cleanup_metadata(
+                    IOFile(
+                        f"{self.studies.root(job.study)}/{path}", rule=next(iter(self.graph.rules))
+                    )
+                )
+
+    def _accept(self, jobs: list[Job], root: Path) -> None:
+        accepted, refused = accept(jobs, root, git_state(self.project.configuration.folder))
+        self.plans.pop(root.name, None)
+        print(f"Accepted {len(accepted)} results that were made by other code.", file=sys.stderr)
+        if refused:
+            raise UserError(
+                "--touch accepts other code, but not other settings or inputs. The next run "
+                "makes these again:\n  " + "\n  ".join(refused)
+            )
+
+    def _list_changes(self, job: Job, decision: Decision) -> None:
+        """Add what Snakemake cannot list: imported code, and jobs that it has no notes on."""
+        parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+        parser.add_argument("--list-changes", "--lc", default="")
+        asked, root = parser.parse_known_args()[0].list_changes, self.studies.root(job.study)
+        if any(change.kind in LISTED.get(asked, ()) for change in decision.changes):
+            record = IOFile(f"{root}/{job.record}", rule=next(iter(self.graph.rules)))
+            if asked == "code" or self.workflow.persistence.metadata(record) is None:
+                print(*(f"{root}/{path}" for path in job.outputs.values()), sep="\n")
+
+    def _explain(self) -> None:
+        print(explain({job_id(record): decision for record, decision in self.decisions.items()}))
 
 
-def _date(path: str) -> float:
-    """When a file or store was last written, as Snakemake sees it. 0 if it is missing."""
-    dates = [os.path.getmtime(p) for p in (f"{path}/{MARKER}", path) if os.path.exists(p)]
-    return dates[0] if dates else 0
+def _as_is(path: str) -> Any:
+    """The path has a module's prefix already, and must not get it again."""
+    return flag(path, PATH_MODIFIER_FLAG)
+
+
+def _date(path: Path) -> float:
+    """0 if the file is missing."""
+    return dated_file(path).stat().st_mtime if path.exists() else 0

@@ -1,65 +1,94 @@
 """A run's settings and code, copied aside so that editing them cannot reach a queued job."""
 
 import hashlib
-import json
 import os
+import pickle
 import shutil
 import subprocess
 import tempfile
-from dataclasses import asdict
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from echolevel.data.own_files import STATE
-from echolevel.engine.project import Project
-from echolevel.files import write_text
-from echolevel.home import SNAKEFILE
+from echolevel.records.digests import value_digest
+from echolevel.records.job import Job
+from echolevel.records.record import Git
+
+if TYPE_CHECKING:
+    from echolevel.records.code import Code
+
+STATE = Path(".snakemake/echolevel")
+FAILED = ".failed"  # ends the name of a note in which a job says why it failed
 
 MAIN = """\
 import sys
 
 sys.path[0] = {code!r}
-if sys.argv[1] == "echolevel":
-    from echolevel.cli import main
+from echolevel.engine.runner import main
 
-    main(sys.argv[2:])
-else:
-    from echolevel.engine.runner import main
-
-    main({run!r}, *sys.argv[1:])
+main({run!r}, *sys.argv[1:])
 """
 
 
-def freeze(project: Project) -> Path:
-    """Return a folder that Python runs as the program of any of the planned jobs."""
-    state = (project.root / STATE).resolve()
-    state.mkdir(parents=True, exist_ok=True)
-    files = project.code.files | {"echolevel/bundle/Snakefile": Path(SNAKEFILE).read_bytes()}
-    # Named by its content, so that later runs reuse its bytecode and the compiled solver.
-    code = state / f"code-{hashlib.sha256(repr(files).encode()).hexdigest()[:16]}"
-    run = Path(tempfile.mkdtemp(prefix="run-", dir=state))
-    if not code.exists():
-        for name, content in files.items():
-            (run / "code" / name).parent.mkdir(parents=True, exist_ok=True)
-            (run / "code" / name).write_bytes(content)
-        os.rename(run / "code", code)
-    plan = {
-        "git": git_state(project.root),
-        "default": project.configuration.default,
-        "studies": list(project.configuration.studies),
-        "jobs": {f"{j.study}/{j.id}": asdict(j) for jobs in project.planned.values() for j in jobs},
-    }
-    write_text(run / "plan.json", json.dumps(plan))
-    write_text(run / "__main__.py", MAIN.format(code=str(code), run=str(run)))
-    return run
+@dataclass
+class Order:
+    """All that the runner is told about one job."""
+
+    job: Job
+    root: str  # the study's folder
+    git: Git
+    reason: str = ""
+    forced: bool = False  # by the user, so no kept result may stand in
+    relied_on: bool = False  # other results stand only if this one comes out as before
 
 
-def git_state(root: Path) -> dict[str, Any]:
+class FrozenRun:
+    """A folder that Python runs as the program of any job whose order it holds."""
+
+    def __init__(self, code: "Code") -> None:
+        STATE.mkdir(parents=True, exist_ok=True)
+        self.folder = Path(tempfile.mkdtemp(prefix="run-", dir=STATE)).resolve()
+        files = code.files
+        # Named by its content, so that later runs reuse its bytecode and the compiled solver.
+        name = f"code-{hashlib.sha256(repr(files).encode()).hexdigest()[:16]}"
+        self.code = self.folder.with_name(name)
+        if not self.code.exists():
+            for name, content in files.items():
+                (self.folder / "code" / name).parent.mkdir(parents=True, exist_ok=True)
+                (self.folder / "code" / name).write_bytes(content)
+            os.rename(self.folder / "code", self.code)
+        program = MAIN.format(code=str(self.code), run=str(self.folder))
+        (self.folder / "__main__.py").write_bytes(program.encode())
+
+    def store(self, name: str, value: Any) -> None:
+        (self.folder / value_digest(name)).write_bytes(pickle.dumps(value))
+
+    def close(self) -> list[str]:
+        """Delete the folder. Return what each failed job gave as the cause."""
+        causes = [note.read_bytes().decode() for note in sorted(self.folder.glob("*" + FAILED))]
+        shutil.rmtree(self.folder, ignore_errors=True)
+        return causes
+
+
+def read_stored(run: Path, name: str) -> Any:
+    """Only what this very run stored is unpickled: its folder is private to the user."""
+    return pickle.loads((run / value_digest(name)).read_bytes())
+
+
+def count_finished(run: Path, record: str) -> str:
+    """Note that a job has finished, and say how far the run is."""
+    (run / f"{value_digest(record)}.done").touch()
+    done = len(list(run.glob("*.done")))
+    return f"job {done} of {max(done, read_stored(run, 'total'))}"
+
+
+def git_state(folder: Path) -> Git:
     def git(*arguments: str) -> str:
-        return subprocess.run(["git", *arguments], cwd=root, capture_output=True, text=True).stdout
+        done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, text=True)
+        return done.stdout
 
     commit = git("rev-parse", "--verify", "-q", "HEAD").strip() if shutil.which("git") else ""
     if not commit:
-        return {"commit": None, "dirty": None}
+        return Git()
     changes = git("status", "--porcelain", "--", ".", ":!results", ":!.snakemake")
-    return {"commit": commit, "dirty": bool(changes)}
+    return Git(commit=commit, dirty=bool(changes))

@@ -1,43 +1,126 @@
-"""A folder with a config.yaml, and the jobs of its studies."""
+"""What the rules look up by their wildcards: a study's settings, its datasets and its models."""
 
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from echolevel.config.design import Design
-from echolevel.config.fields import nearest
+from echolevel.config.datasets import Dataset
+from echolevel.config.design import Design, Series
 from echolevel.config.load import Configuration
-from echolevel.data.own_files import LocalFiles
+from echolevel.config.models import ModelConfig
+from echolevel.config.schema import Study
+from echolevel.data.own_files import Files, OwnFiles
+from echolevel.engine.archives import Archives, ArchiveSource
 from echolevel.errors import UserError
-from echolevel.plan.jobs import Jobs
-from echolevel.plan.stages import add_stages
-from echolevel.records.code import Code
-from echolevel.report.catalogue import add_reports
+from echolevel.records.digests import value_digest
+from echolevel.records.hash_cache import HashCache
+from echolevel.task import Site
+
+Wildcards = Any
+
+
+class DatasetFiles(NamedTuple):
+    """A dataset's keys, and for a user's folder its files."""
+
+    keys: Dataset
+    images: Files
+    masks: Files
+
+
+def joint_digest(files: Files) -> str | None:
+    return value_digest({name: file.sha256 for name, file in files.items()}) if files else None
 
 
 class Project:
-    def __init__(self, root: Path, overrides: Mapping[str, Any] | None = None) -> None:
-        self.root = root
-        self.configuration = Configuration(root / "config.yaml", overrides)
-        self.local = LocalFiles(root)
-        #: The studies planned so far. One that nobody asks for costs nothing.
-        self.planned: dict[str, Jobs] = {}
+    """Every answer is remembered, so a frozen copy gives it again without reading any file."""
 
-    @cached_property
-    def code(self) -> Code:
-        return Code()
+    def __init__(self, configuration: Configuration, hashes: HashCache) -> None:
+        self.configuration, self.own_files = configuration, OwnFiles(configuration.folder, hashes)
+        self.results = Path("results")
+        self.designs: dict[str, Design] = {}
+        self.files: dict[tuple[str, str], DatasetFiles] = {}
+        self.archives: dict[str, Archives] = {}
 
-    def jobs(self, name: str) -> Jobs:
-        if name not in self.planned:
-            studies = self.configuration.studies
-            if name not in studies:
-                raise UserError(f"there is no study {name!r}; {nearest(name, studies)}")
-            try:
-                jobs = Jobs(Design(name, studies[name], self.root), self.code)
-                add_stages(jobs, self.local)
-                add_reports(jobs)
-            except UserError as error:
-                raise UserError(f"in the study {name}:\n{error}") from None
-            self.planned[name] = jobs
-        return self.planned[name]
+    def design(self, study: str) -> Design:
+        """Checks the study, and every file of the datasets that are to be computed."""
+        if study not in self.designs:
+            configuration = self.configuration
+            design = Design(study, configuration.study(study), configuration.folder)
+            problems = []
+            for name in design.datasets:
+                try:
+                    self._files(design, name)
+                except UserError as error:
+                    problems.append(str(error))
+            if problems:
+                raise UserError("\n".join(problems))
+            roots = [self.results / name for name in configuration.lineage(study)]
+            self.archives[study] = Archives(roots, design.study.archives, self.own_files)
+            self.designs[study] = design
+        return self.designs[study]
+
+    def _files(self, design: Design, name: str) -> DatasetFiles:
+        if (design.name, name) not in self.files:
+            keys = design.study.datasets[name]
+            images, masks = self.own_files.dataset(name, keys) if keys.folder else ({}, {})
+            self.files[design.name, name] = DatasetFiles(keys, images, masks)
+        return self.files[design.name, name]
+
+    def study(self, wildcards: Wildcards) -> Study:
+        return self.design(wildcards.study).study
+
+    def archive(self, wildcards: Wildcards) -> ArchiveSource:
+        return self.archives[self.design(wildcards.study).name].source(wildcards.archive)
+
+    def dataset(self, wildcards: Wildcards) -> DatasetFiles:
+        return self._files(self.design(wildcards.study), wildcards.dataset)
+
+    def series(self, wildcards: Wildcards) -> Series:
+        return self.design(wildcards.study).series[wildcards.series]
+
+    def model(self, wildcards: Wildcards) -> ModelConfig:
+        """The model that a job trains or tests, or that its search or sweep varies."""
+        if hasattr(wildcards, "series"):
+            return self.series(wildcards).config
+        return self.design(wildcards.study).configs[wildcards.model]
+
+    def model_site(self, wildcards: Wildcards) -> Site:
+        study = self.study(wildcards)
+        return Site(study.device, study.checkpoint_seconds, self.model(wildcards).source)
+
+    def search_parts(self, wildcards: Wildcards) -> list[dict[str, Any]]:
+        """The wildcards of the jobs that search for a model's options. An ablation shares them."""
+        series = f"search-{wildcards.model.partition('+')[0]}"
+        parts = self.design(wildcards.study).parts(series)
+        return [{"part": part, "series": series} for part in range(len(parts))]
+
+    def thesis_models(self, wildcards: Wildcards) -> dict[str, ModelConfig]:
+        design = self.design(wildcards.study)
+        return {n: c for n, c in design.configs.items() if c.thesis and n not in design.ablations}
+
+    def setting(self, key: str) -> Callable[[Wildcards], Any]:
+        """One key of the study, as the plain values that Snakemake can compare between runs."""
+        return lambda wildcards: self.study(wildcards).model_dump(include={key})[key]
+
+    def threads(self, rule: str) -> Callable[[Wildcards], int]:
+        def threads(wildcards: Wildcards) -> int:
+            study = self.study(wildcards)
+            entry = (
+                study.models[wildcards.model.partition("+")[0]] if rule == "train_model" else None
+            )
+            return (entry and entry.threads) or getattr(study.resources, rule).threads
+
+        return threads
+
+    def resources(self, rule: str) -> dict[str, Callable[..., int]]:
+        """Memory and minutes, which grow with each attempt."""
+
+        def asked(name: str) -> Callable[..., int]:
+            return lambda wildcards, attempt: (
+                attempt * getattr(getattr(self.study(wildcards).resources, rule), name)
+            )
+
+        return {name: asked(name) for name in ("mem_mb", "runtime")}
+
+    def gpus(self, wildcards: Wildcards) -> int:
+        return int(self.study(wildcards).device == "cuda")

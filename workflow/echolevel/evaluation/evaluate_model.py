@@ -2,7 +2,7 @@
 
 import torch
 
-from echolevel.config.fields import Section
+from echolevel.config.training import ScoreSettings
 from echolevel.data.batches import Stream
 from echolevel.device import device_name, prepare_device
 from echolevel.evaluation.counts import Counts
@@ -13,8 +13,8 @@ from echolevel.models.saved import load_model
 from echolevel.task import Task
 
 
-def run(task: Task, settings: Section | None = None) -> None:
-    """The stage has no settings of its own: it reads those saved with the model."""
+def run(task: Task, settings: ScoreSettings) -> None:
+    """All that it needs to know about the model is saved with the weights."""
     device = prepare_device(task.site.device, task.threads)
     task.device = device_name(device)
     model, saved = load_model(task.inputs["weights"].parent, task.site.source)

@@ -9,6 +9,8 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from echolevel.files import write_text
 from echolevel.records.digests import file_digest
 
+SMALL_BYTES = 2**26  # larger results are hashed by the jobs that read them, and by the audit
+
 
 class Entry(BaseModel):
     stamp: tuple[int, int, int]  # the size, and the times of the last write and the last change
@@ -39,7 +41,11 @@ class HashCache:
     def digest(self, path: Path) -> str:
         return self.entry(path).sha256
 
+    def digest_if_small(self, path: Path) -> str | None:
+        return self.digest(path) if path.stat().st_size <= SMALL_BYTES else None
+
     def save(self) -> None:
         if (content := ENTRIES.dump_json(self.entries)) != self.stored:
-            write_text(self.path, content.decode())
-            self.stored = content
+            with suppress(OSError):  # a colleague's project can be audited without write access
+                write_text(self.path, content.decode(), shared=True)
+                self.stored = content

@@ -1,9 +1,11 @@
 """One job, as it is planned."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from echolevel.records.digests import value_digest
+from echolevel.task import Site
 
 
 class Link(NamedTuple):
@@ -17,23 +19,31 @@ def record_path(job_id: str) -> str:
     return f"provenance/{job_id}.json"
 
 
+def is_report(module: str) -> bool:
+    """Whether a stage only presents what others computed. Its result is remade, never copied."""
+    return module.startswith("echolevel.report.")
+
+
+def is_bulky(path: str) -> bool:
+    """Whether an output is an archive or a store, which may be deleted to save disk."""
+    return path.startswith(("archives/", "data/")) and not path.endswith((".json", ".npz"))
+
+
+def fingerprint(key: str, inputs: Mapping[str, str]) -> str:
+    """The digest of everything that decides a result, given each input's digest by name."""
+    return value_digest([key, list(inputs.items())])
+
+
 @dataclass
 class Job:
     study: str
     id: str  # the rule, a slash, and what tells its jobs apart
-    module: str
-    settings: dict[str, Any]
+    module: str  # has run(task, settings)
+    settings: dict[str, Any]  # the rule's params, which the stage gets as a typed object
     code: dict[str, str]  # the digest of each file that it uses
     inputs: dict[str, Link]
     outputs: dict[str, str]
-    site: dict[str, Any]
-    resources: dict[str, int]
-
-    @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> "Job":
-        job = cls(**fields)
-        job.inputs = {name: Link(*pair) for name, pair in job.inputs.items()}
-        return job
+    site: Site = field(default_factory=Site)
 
     @property
     def rule(self) -> str:
@@ -47,9 +57,3 @@ class Job:
     def key(self) -> str:
         """With the inputs, this decides the result."""
         return value_digest([self.module, self.settings, self.code])
-
-    def link(self, output: str) -> Link:
-        return Link(self.record if output == "record" else self.outputs[output], self.id)
-
-    def in_project(self, path: str) -> str:
-        return f"results/{self.study}/{path}"

@@ -1,183 +1,208 @@
-"""The tables and figures of a study: what each is called, says and reads."""
+"""Every table and figure, declared once: its title, its target and what it reads."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
+from echolevel.config.design import Design
 from echolevel.config.options import BASELINES
-from echolevel.home import SNAKEFILE
-from echolevel.plan.jobs import Jobs
-from echolevel.records.job import Job, Link
+from echolevel.config.report import ReportSettings, SweepLayout
+from echolevel.report.sources import Source
 
 DATASETS = {"wsd": "WSD", "bsd": "BSD", "cifar10": "CIFAR-10", "cifar100": "CIFAR-100"}
-
-#: The thesis's numbers, as targets, and the table or figure that each stands for.
-NUMBERS = {"figure11": "sequence", "figure12": "representation"}
-NUMBERS |= {"figure13": "layers", "figure14": "layers", "figure27": "reservoir_sweep"}
-for _index, _name in enumerate(DATASETS):
-    for _offset, _part in enumerate(("parameters", "scores")):
-        NUMBERS[f"table{2 + 2 * _index + _offset}"] = f"{_name}_{_part}"
-    for _offset, _part in enumerate(("loss", "metrics", "examples")):
-        NUMBERS[f"figure{15 + 3 * _index + _offset}"] = f"{_name}_{_part}"
-
-#: By the module that builds it: its title, and the target among the analyses that it belongs to.
-TITLES = {
-    "scores": ("test scores", None),
-    "parameters": ("settings of the tested models", None),
-    "loss": ("validation loss", None),
-    "metrics": ("validation scores", None),
-    "examples": ("the last mask, each model fed the solver's masks", None),
-    "segmentations": ("the last mask, each model fed its own masks", "rollout"),
-    "rollout": ("IoU against roll-out step", "rollout"),
-    "evolution": ("the solver and each model's roll-out", "animation"),
-    "thresholds": ("next-step scores against the decision threshold", "thresholds"),
-    "cost": ("cost of training and inference", "cost"),
-    "human": ("agreement with human masks", "human"),
-    "ablations": ("ablations", "ablations"),
-    "topologies": ("reservoir topologies and quantised states", "topologies"),
-    "reservoir_sweep": ("the reservoir's parameters, one at a time", None),
-    "sweep": ("the points of the reservoir sweep", "echo_state"),
-    "echo_state": ("A direct test of the echo state property", "echo_state"),
-    "convergence": ("How fast two reservoir states converge", "echo_state"),
-    "sequence": ("an evolution of the solver", None),
-    "representation": ("the input of a model", None),
-    "layers": ("Layers of the thesis's networks", None),
-    "claims": ("The thesis's claims, decided by this study", "claims"),
-}
-ANALYSES = sorted({target for _, target in TITLES.values() if target})
-#: These show a dataset's pixels, so they are never published for the real ones.
-PICTURES = ("examples", "segmentations", "evolution", "sequence", "representation")
-#: The published results take their pictures from these instead, which are free to share.
+TABLE, FIGURE, ANIMATION = "write_table", "draw_figure", "animate"  # the rules that make them
+#: The published results take their pictures from these, which are free to share.
 DEMO, SAMPLES = "demo", "samples"
-SHOWN = ("write_table", "draw_figure", "animate")
+
+Rows = dict[str, str]  # each model's group
 
 
-def _add(
-    jobs: Jobs,
-    rule: str,
-    part: str,
-    dataset: str | None,
-    reads: Iterable[str],
-    *,
-    each: bool = True,
-    **details: Any,
-) -> None:
-    """``each`` is whether every dataset has one of these."""
-    design = jobs.design
-    name = f"{dataset}_{part}" if dataset and each else part
-    title = f"{DATASETS.get(dataset, dataset)}: {TITLES[part][0]}" if dataset else TITLES[part][0]
-    numbers = [key for key, value in NUMBERS.items() if value == name and design.study.numbered]
-    labels = [key.replace("table", "Table ").replace("figure", "Figure ") for key in numbers]
-    settings = {
-        "study": design.name,
-        "about": design.study.about,
-        "title": f"{' and '.join(labels)}. {title}" if labels else title,
-        "part": part,
-        "dataset": dataset,
-        **details,
-    }
-    if rule != "animate":
-        folder = "tables" if rule == "write_table" else "figures"
-        module = "sweep" if part == "topologies" else part
-        settings["builder"] = f"echolevel.report.{folder}.{module}"
-    jobs.add(rule, {"name": name}, settings, jobs.select(*reads))
+def trained(design: Design) -> Rows:
+    configs = {name: c for name, c in design.configs.items() if name not in design.ablations}
+    thesis = {name: "thesis" for name, config in configs.items() if config.thesis}
+    return thesis | {name: "further" for name in configs if name not in thesis}
 
 
-def _add_dataset(jobs: Jobs, dataset: str) -> None:
-    design = jobs.design
-    thesis = {name: "thesis" for name, recipe in design.models.items() if recipe.thesis}
-    groups = thesis | {name: "further" for name in design.models if name not in thesis}
-    everyone = groups | dict.fromkeys(BASELINES, "baseline")
-    rolled = groups | {"copy": "baseline", "threshold": "baseline"}
-
-    def add(rule: str, part: str, models: dict[str, str], *kinds: str, also: str = "") -> None:
-        reads = [f"{kind}/{dataset}/{model}" for kind in kinds for model in models]
-        reads += [f"{kind}/{dataset}" for kind in also.split()]
-        if part == "cost":
-            reads += [f"trials_time/{dataset}/search-{model}" for model in models]
-        _add(jobs, rule, part, dataset, reads, models=[*map(list, models.items())])
-
-    add("write_table", "parameters", groups, "settings")
-    add("write_table", "scores", everyone, "scores", "settings", also="origin listing")
-    add("write_table", "cost", groups, "settings", "train_time", "test_time", also="solver_time")
-    if jobs.select(f"human/{dataset}"):
-        add("write_table", "human", groups | {"threshold": "baseline"}, "scores", also="human")
-    add("draw_figure", "loss", groups, "history")
-    add("draw_figure", "metrics", groups, "history")
-    add("draw_figure", "examples", thesis or groups, "scores")
-    add("draw_figure", "segmentations", groups | {"threshold": "baseline"}, "scores")
-    add("draw_figure", "rollout", rolled, "scores")
-    add("draw_figure", "thresholds", groups, "scores")
-    add("animate", "evolution", groups, "scores")
+def trained_and(*baselines: str) -> Callable[[Design], Rows]:
+    return lambda design: trained(design) | dict.fromkeys(baselines, "baseline")
 
 
-def add_reports(jobs: Jobs) -> None:
-    design, study = jobs.design, jobs.design.study
-    first = next(iter(design.datasets))
-    for part in ("sequence", "representation"):
-        _add(jobs, "draw_figure", part, first, [f"scores/{first}/copy"], each=False)
-    if jobs.select("layers"):
-        _add(jobs, "write_table", "layers", None, ["layers"])
-    for dataset in design.datasets:
-        _add_dataset(jobs, dataset)
+def of_the_thesis(design: Design) -> Rows:
+    """The thesis's models, or all where none of them is computed."""
+    rows = trained(design)
+    if any(config.thesis for config in design.models.values()):
+        return {name: group for name, group in rows.items() if group == "thesis"}
+    return rows
 
-    sweeps: dict[str, dict[str, Any]] = {}
-    for name, series in design.sweeps.items():
-        key = f"trials/{series.dataset}/{name}"
-        sweep = sweeps[name] = {"key": key, "model": series.model, "factors": series.factors}
-        _add(jobs, "write_table", name, series.dataset, [key], each=False, sweep=sweep)
-        if name == "sweep":
-            _add(
-                jobs,
-                "draw_figure",
-                "reservoir_sweep",
-                series.dataset,
-                [key],
-                each=False,
-                sweep=sweep,
+
+def dense_reservoirs(design: Design) -> Rows:
+    rows = trained(design).items()
+    return {name: group for name, group in rows if design.configs[name].kind in ("cesn", "esn")}
+
+
+def ablated(design: Design) -> Rows:
+    names = [design.ablations[0].partition("+")[0], *design.ablations] if design.ablations else []
+    return dict.fromkeys(names, "ablation")
+
+
+def judged(design: Design) -> Rows:
+    """The models that a claim names."""
+    rows = trained_and(*BASELINES)(design).items()
+    named = {n: g for n, g in rows if g != "further" or n == design.configs[n].kind == "local_esn"}
+    return ablated(design) | named
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One kind of table or figure. Its builder is the module of the same name, or ``module``."""
+
+    part: str
+    rule: str
+    title: str
+    #: The kinds of input that it reads; rules/report.smk says which file each is.
+    reads: str
+    rows: Callable[[Design], Rows] = lambda design: {}
+    #: "each" gives one for each dataset, "first" one for the first, and "all" one across them.
+    #: "sweep", "topologies" and "ablations" give one for the dataset of that key.
+    datasets: str = "each"
+    #: The target among the analyses that builds it.
+    target: str | None = None
+    #: Its numbers in the thesis. One made for each dataset has four, in the order of DATASETS.
+    numbers: str = ""
+    #: Whether it shows a dataset's pixels, which are never published for the real ones.
+    picture: bool = False
+    module: str | None = None
+
+    @property
+    def builder(self) -> str:
+        folder = "tables" if self.rule == TABLE else "figures"
+        return f"echolevel.report.{folder}.{self.module or self.part}"
+
+    def name(self, dataset: str | None) -> str:
+        return f"{dataset}_{self.part}" if self.datasets == "each" else self.part
+
+    def heading(self, dataset: str | None) -> str:
+        if dataset is None:
+            return self.title[0].upper() + self.title[1:]
+        return f"{DATASETS.get(dataset, dataset)}: {self.title}"
+
+    def numbered(self) -> dict[str, str | None]:
+        """Each of its numbers, and the dataset that this number is for, if that is fixed."""
+        numbers = self.numbers.split()
+        each = self.datasets == "each"
+        return dict(zip(numbers, DATASETS if each else [None] * len(numbers), strict=False))
+
+
+# fmt: off
+ENTRIES = (
+    Entry("sequence", FIGURE, "an evolution of the solver", "examples",
+          datasets="first", numbers="figure11", picture=True),
+    Entry("representation", FIGURE, "the input of a model", "examples",
+          datasets="first", numbers="figure12", picture=True),
+    Entry("layers", TABLE, "layers of the thesis's networks", "layers",
+          datasets="all", numbers="figure13 figure14"),
+    Entry("parameters", TABLE, "settings of the tested models", "settings", trained,
+          numbers="table2 table4 table6 table8"),
+    Entry("scores", TABLE, "test scores", "scores settings origin listing",
+          trained_and(*BASELINES), numbers="table3 table5 table7 table9"),
+    Entry("cost", TABLE, "cost of training and inference",
+          "settings train_time test_time trials_time solver_time", trained, target="cost"),
+    Entry("human", TABLE, "agreement with human masks", "agreement", trained_and("threshold"),
+          target="human"),
+    Entry("loss", FIGURE, "validation loss", "history", trained,
+          numbers="figure15 figure18 figure21 figure24"),
+    Entry("metrics", FIGURE, "validation scores", "history", trained,
+          numbers="figure16 figure19 figure22 figure25"),
+    Entry("examples", FIGURE, "the last mask, each model fed the solver's masks",
+          "examples shown", of_the_thesis,
+          numbers="figure17 figure20 figure23 figure26", picture=True),
+    Entry("segmentations", FIGURE, "the last mask, each model fed its own masks",
+          "examples shown", trained_and("threshold"), target="rollout", picture=True),
+    Entry("rollout", FIGURE, "IoU against roll-out step", "scores",
+          trained_and("copy", "threshold"), target="rollout"),
+    Entry("thresholds", FIGURE, "next-step scores against the decision threshold", "scores",
+          trained, target="thresholds"),
+    Entry("evolution", ANIMATION, "the solver and each model's roll-out", "examples shown",
+          trained, target="animation", picture=True),
+    Entry("sweep", TABLE, "the points of the reservoir sweep", "sweep",
+          datasets="sweep", target="echo_state"),
+    Entry("reservoir_sweep", FIGURE, "the reservoir's parameters, one at a time", "sweep",
+          datasets="sweep", numbers="figure27"),
+    Entry("topologies", TABLE, "reservoir topologies and quantised states", "topologies",
+          datasets="topologies", target="topologies", module="sweep"),
+    Entry("ablations", TABLE, "ablations", "scores settings", ablated,
+          datasets="ablations", target="ablations"),
+    Entry("echo_state", TABLE, "a direct test of the echo state property", "echo scores settings",
+          dense_reservoirs, datasets="all", target="echo_state"),
+    Entry("convergence", FIGURE, "how fast two reservoir states converge", "echo",
+          dense_reservoirs, datasets="all", target="echo_state"),
+    Entry("claims", TABLE, "the thesis's claims, decided by this study",
+          "scores settings history train_time trials_time echo sweep", judged,
+          datasets="all", target="claims"),
+)
+# fmt: on
+PICTURES = {entry.part for entry in ENTRIES if entry.picture}
+
+
+class Report(NamedTuple):
+    """One table or figure of a study."""
+
+    entry: Entry
+    name: str
+    settings: ReportSettings
+    sources: list[Source]
+
+
+def _datasets_of(entry: Entry, design: Design, shown: list[str]) -> list[str] | list[None]:
+    if entry.datasets in ("each", "first"):
+        return shown[: 1 if entry.datasets == "first" else None]
+    if entry.datasets == "all":
+        return [None]
+    section = getattr(design.study, entry.datasets)
+    return [section.dataset] if section else []
+
+
+def _settings(entry: Entry, design: Design, dataset: str | None, rows: Rows) -> ReportSettings:
+    numbers = [n for n, own in entry.numbered().items() if own in (None, dataset)]
+    labels = [n.replace("table", "Table ").replace("figure", "Figure ") for n in numbers]
+    prefix = f"{' and '.join(labels)}. " if labels and design.study.numbered else ""
+    details: dict[str, Any] = {}
+    for key in ("sweep", "topologies"):
+        if key in entry.reads.split() and (series := design.series.get(key)):
+            details["sweep"] = SweepLayout(
+                key=f"trials/{series.dataset}/{key}", model=series.model, factors=series.factors
             )
-
-    ablations, varied = None, []
-    if design.ablations and (plan := study.ablations):
-        ablations = plan.model_dump(exclude_unset=True)
-        names = [plan.model, *design.ablations]
-        varied = [f"{k}/{plan.dataset}/{name}" for k in ("scores", "settings") for name in names]
-        _add(
-            jobs, "write_table", "ablations", plan.dataset, varied, each=False, ablations=ablations
-        )
-
-    def across(models: Iterable[str], *kinds: str) -> list[str]:
-        return [f"{k}/{d}/{model}" for model in models for k in kinds for d in design.datasets]
-
-    datasets = list(design.datasets)
-    if dense := [name for name, r in design.models.items() if r.kind in ("cesn", "esn")]:
-        reads = across(dense, "echo", "scores", "settings")
-        _add(jobs, "write_table", "echo_state", None, reads, datasets=datasets, reservoirs=dense)
-        reads = across(dense, "echo")
-        _add(jobs, "draw_figure", "convergence", None, reads, datasets=datasets, reservoirs=dense)
-
-    judged = [n for n, r in design.models.items() if r.kind == n and (r.thesis or n == "local_esn")]
-    reads = across([*judged, *BASELINES], "scores", "settings", "history", "train_time", "echo")
-    reads += across(["search-cesn"], "trials_time") + varied
-    sweep_of_cesn = sweeps.get("sweep") if sweeps.get("sweep", {}).get("model") == "cesn" else None
-    reads += [sweep_of_cesn["key"]] if sweep_of_cesn else []
-    details: dict[str, Any] = {
-        "datasets": datasets,
-        "seeds": len(study.seeds),
-        "ablations": ablations,
-    }
-    _add(jobs, "write_table", "claims", None, reads, sweep=sweep_of_cesn, **details)
-    _add_summaries(jobs)
+    if "ablation" in rows.values():
+        details["ablations"] = design.study.ablations
+    if dataset is None and rows:
+        details["datasets"] = list(design.study.datasets)
+    return ReportSettings(
+        study=design.name,
+        about=design.study.about,
+        title=prefix + entry.heading(dataset),
+        part=entry.part,
+        builder=entry.builder,
+        dataset=dataset,
+        models=list(rows.items()),
+        **details,
+    )
 
 
-def _add_summaries(jobs: Jobs) -> None:
-    """The page and the crate, which also read the record of every job before them."""
-    design = jobs.design
-    shown: list[Job] = [job for job in jobs if job.rule in SHOWN]
-    inputs: dict[str, Link] = {f"record/{job.id}": job.link("record") for job in jobs}
-    inputs |= {
-        f"shown/{job.outputs[name]}": job.link(name) for job in shown for name in job.outputs
-    }
-    settings = {"study": design.name, "about": design.study.about}
-    jobs.add("write_page", {}, settings, inputs)
-    with open(SNAKEFILE, encoding="utf-8") as file:
-        jobs.add("export_crate", {}, settings | {"snakefile": file.read()}, inputs)
+def reports(design: Design, sources: list[Source]) -> list[Report]:
+    """The tables and figures that can be made from ``sources``."""
+    shown = list(dict.fromkeys(source.dataset for source in sources if source.dataset))
+    found = []
+    for entry in ENTRIES:
+        rows, kinds = entry.rows(design), entry.reads.split()
+        for dataset in _datasets_of(entry, design, shown):
+            read = [
+                source
+                for source in sources
+                if source.kind in kinds
+                and dataset in (None, source.dataset)
+                and source.model in (None, *rows)
+            ]
+            if read:
+                settings = _settings(entry, design, dataset, rows)
+                found.append(Report(entry, entry.name(dataset), settings, read))
+    return found

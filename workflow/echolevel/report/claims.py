@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import combinations, pairwise, product
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from echolevel.evaluation.metrics import Array
 from echolevel.report.evidence import Evidence
 from echolevel.report.printed import printed_iou
-from echolevel.report.reservoirs import iou_of, lines
+from echolevel.report.reservoirs import iou_of, layout, lines
 from echolevel.report.verdicts import Finding, exceeds, positive
 
 Findings = Iterator[Finding]
@@ -23,8 +23,9 @@ WORDS = {"iou": "IoU", "rollout_iou": "roll-out IoU", "like_start": "likeness to
 
 def _having(evidence: Evidence, *models: str) -> list[str]:
     """The datasets on which all the models were tested."""
-    datasets = evidence.settings["datasets"]
-    return [d for d in datasets if all(evidence.names("scores", d, model) for model in models)]
+    return [
+        d for d in evidence.datasets if all(evidence.names("scores", d, model) for model in models)
+    ]
 
 
 def _gap(evidence: Evidence, dataset: str, better: str, worse: str, measure: str) -> Finding:
@@ -78,12 +79,12 @@ def never_forgets(evidence: Evidence) -> Findings:
 
 
 def _swept(evidence: Evidence, what: str, draws: Array) -> Finding:
-    return positive(evidence.settings["sweep"]["key"].split("/")[1], what, draws)
+    return positive(layout(evidence).key.split("/")[1], what, draws)
 
 
 def forgetting_helps(evidence: Evidence) -> Findings:
-    sweep = evidence.settings["sweep"]
-    trials = [trial for trial in evidence.trials(sweep["key"]) if trial["echo"]] if sweep else []
+    sweep = evidence.settings.sweep
+    trials = [trial for trial in evidence.trials(sweep.key) if trial["echo"]] if sweep else []
     forget, keep = (
         [iou_of(t).draws() for t in trials if (t["echo"]["steps_to_forget"] is None) == stuck]
         for stuck in (False, True)
@@ -115,25 +116,30 @@ def unstable(evidence: Evidence) -> Findings:
         yield exceeds(dataset, "instability, crnn / gated", ratio, 1, 2)
 
 
+def _variants(evidence: Evidence) -> dict[str, dict[str, Any]]:
+    """The ablations that were tested, each with what it changes."""
+    if (plan := evidence.settings.ablations) is None:
+        return {}
+    named = {f"{plan.model}+{name}": variant for name, variant in plan.variants.items()}
+    return {k: v.model_dump(exclude_unset=True) for k, v in named.items() if k in evidence.models}
+
+
 def more_images(evidence: Evidence) -> Findings:
-    if plan := evidence.settings["ablations"]:
-        shares = {
-            variant["training"]["share"]: f"{plan['model']}+{name}"
-            for name, variant in plan["variants"].items()
-            if list(variant) == ["training"] and list(variant["training"]) == ["share"]
-        }
-        order = [plan["model"], *(shares[share] for share in sorted(shares, reverse=True))]
+    shares = {
+        variant["training"]["share"]: name
+        for name, variant in _variants(evidence).items()
+        if list(variant) == ["training"] and list(variant["training"]) == ["share"]
+    }
+    if plan := evidence.settings.ablations:
+        order = [plan.model, *(shares[share] for share in sorted(shares, reverse=True))]
         for pair in pairwise(order):
-            yield _gap(evidence, plan["dataset"], *pair, "iou")
+            yield _gap(evidence, plan.dataset, *pair, "iou")
 
 
 def memory_matters(evidence: Evidence) -> Findings:
-    if plan := evidence.settings["ablations"]:
-        for name, variant in plan["variants"].items():
-            if variant == {"memory": False}:
-                yield _gap(
-                    evidence, plan["dataset"], plan["model"], f"{plan['model']}+{name}", "iou"
-                )
+    for name, variant in _variants(evidence).items():
+        if (plan := evidence.settings.ablations) and variant == {"memory": False}:
+            yield _gap(evidence, plan.dataset, plan.model, name, "iou")
 
 
 def _step(evidence: Evidence, factor: str, better: float, worse: float) -> Finding:

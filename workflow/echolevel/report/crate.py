@@ -8,9 +8,11 @@ from typing import Any
 from rocrate.model import ContextEntity
 from rocrate.rocrate import ROCrate
 
-from echolevel.files import atomic, read_json
+from echolevel.config.report import CrateSettings
+from echolevel.files import atomic
+from echolevel.records.chain import Chains
 from echolevel.records.job import record_path
-from echolevel.records.record import Record
+from echolevel.records.record import Record, load_record, record_text
 from echolevel.task import Task
 
 PROFILES = {
@@ -22,20 +24,22 @@ TERMS = "https://w3id.org/ro/terms/workflow-run/context"
 
 
 def _ended(record: Record) -> str:
-    end = datetime.fromisoformat(record["started"]) + timedelta(seconds=record["wall_seconds"])
+    end = datetime.fromisoformat(record.started) + timedelta(seconds=record.wall_seconds)
     return end.isoformat(timespec="seconds")
 
 
-def run(task: Task) -> None:
-    records = [read_json(path) for path in task.inputs_under("record").values()]
-    packed, study = task.inputs_under("shown"), task.settings["study"]
+def run(task: Task, settings: CrateSettings) -> None:
+    chains, reports = Chains(task.root), map(load_record, task.inputs_under("record").values())
+    # Each job comes after those that it read from.
+    records = {r.job: r for report in reports for r in reversed(chains.of(report))}.values()
+    packed, study = task.inputs_under("shown"), settings.study
     crate = ROCrate()
 
     def entity(identifier: str, kind: str, **properties: Any) -> Any:
         return crate.add(ContextEntity(crate, identifier, {"@type": kind, **properties}))
 
     crate.name = f"echolevel: the study {study}"
-    crate.description = f"Learning the Chan-Vese level set evolution; {task.settings['about']}."
+    crate.description = f"Learning the Chan-Vese level set evolution; {settings.about}."
     crate.license = "The workflow is under the MIT licence. Pictures keep their sources' terms."
     crate.datePublished = finished = max(map(_ended, records))
     crate.metadata.extra_contexts.append(TERMS)
@@ -43,41 +47,41 @@ def run(task: Task) -> None:
         entity(url, "CreativeWork", name=name, version=url.rpartition("/")[2])
         for url, name in PROFILES.items()
     ]
-    snakefile = io.BytesIO(task.settings["snakefile"].encode())
+    snakefile = io.BytesIO(settings.snakefile.encode())
     workflow = crate.add_workflow(snakefile, "Snakefile", main=True, lang="snakemake")
 
     files: dict[str, Any] = {}
     actions = []
     for record in records:
-        for output in record["outputs"].values():
-            path = output["path"]
-            facts = {"name": path, "sha256": output["sha256"], "contentSize": str(output["bytes"])}
+        for output in record.outputs.values():
+            path = output.path
+            facts = {"name": path, "sha256": output.sha256, "contentSize": str(output.bytes)}
             if path in packed:
                 files[path] = crate.add_file(packed[path], path, properties=facts)
             else:  # stores, weights and counts are described, not carried
                 files[path] = entity(f"#{path}", "CreativeWork", **facts)
-        name = record_path(record["job"])
-        version = record["code"]["sha256"]
+        name = record_path(record.job)
+        version = record.code.sha256
         actions.append(
             entity(
-                f"#{record['job']}",
+                f"#{record.job}",
                 "CreateAction",
-                name=record["job"],
-                description=json.dumps(record["settings"]),
-                startTime=record["started"],
+                name=record.job,
+                description=json.dumps(record.settings),
+                startTime=record.started,
                 endTime=_ended(record),
             )
         )
         actions[-1]["instrument"] = entity(
             f"#code-{version}",
             "SoftwareApplication",
-            name=record["module"],
+            name=record.module,
             softwareVersion=version,
         )
-        actions[-1]["object"] = [files[entry["path"]] for entry in record["inputs"].values()]
-        actions[-1]["result"] = [files[entry["path"]] for entry in record["outputs"].values()]
-        actions[-1]["subjectOf"] = crate.add_file(task.root / name, name)
-    started = min(record["started"] for record in records)
+        actions[-1]["object"] = [files[entry.path] for entry in record.inputs.values()]
+        actions[-1]["result"] = [files[entry.path] for entry in record.outputs.values()]
+        actions[-1]["subjectOf"] = crate.add_file(io.BytesIO(record_text(record).encode()), name)
+    started = min(record.started for record in records)
     whole = entity(
         "#run", "CreateAction", name=f"snakemake {study}", startTime=started, endTime=finished
     )

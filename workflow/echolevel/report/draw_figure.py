@@ -8,6 +8,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
+from echolevel.config.report import ReportSettings
 from echolevel.files import atomic
 from echolevel.report.evidence import Evidence
 from echolevel.task import Task
@@ -22,15 +23,14 @@ def _compact(figure: Figure) -> Image.Image:
     return picture.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
 
 
-def run(task: Task) -> None:
-    settings = task.settings
+def run(task: Task, settings: ReportSettings) -> None:
     style.use(["default", Path(__file__).with_name("style.mplstyle")])
-    figure = import_module(settings["builder"]).draw(Evidence(settings, task.inputs))
-    figure.suptitle(f"{settings['title']}\n")
+    figure = import_module(settings.builder).draw(Evidence(settings, task.inputs))
+    figure.suptitle(f"{settings.title}\n")
     figure.text(
         0.5,
         1 - 0.27 / figure.get_figheight(),
-        f"Study {settings['study']}: {settings['about']}.",
+        f"Study {settings.study}: {settings.about}.",
         color="0.35",
         fontsize=8,
         horizontalalignment="center",

@@ -1,4 +1,4 @@
-"""The example images that a score file keeps, and their masks."""
+"""The example images of a dataset, and the solver's and each model's masks for them."""
 
 import numpy as np
 
@@ -6,19 +6,28 @@ from echolevel.evaluation.metrics import Array
 from echolevel.report.evidence import Evidence
 
 
-def example_images(evidence: Evidence, model: str) -> Array:
-    return evidence.counts(evidence.dataset, model, "example_images")[0]
-
-
-def example_masks(evidence: Evidence, model: str, which: str) -> Array:
-    """(examples, steps, size, size), 0 or 255, from the first seed: truth, next_step or rollout."""
-    packed = evidence.counts(evidence.dataset, model, f"example_{which}")[0]
+def _unpacked(packed: Array) -> Array:
+    """Square masks, as 0 and 255."""
     return np.unpackbits(packed, axis=-1, count=packed.shape[-2]) * np.uint8(255)
+
+
+def example_images(evidence: Evidence) -> Array:
+    return evidence.arrays("examples", evidence.dataset)[0]["example_images"]
+
+
+def solver_masks(evidence: Evidence) -> Array:
+    """(examples, steps + 1, size, size)"""
+    return _unpacked(evidence.arrays("examples", evidence.dataset)[0]["example_truth"])
+
+
+def model_masks(evidence: Evidence, model: str, which: str) -> Array:
+    """The first seed's ``next_step``, ``last`` or ``evolution``; see evaluation/summary.py."""
+    return _unpacked(evidence.arrays("shown", evidence.dataset, model)[0][which])
 
 
 def last_masks(evidence: Evidence, which: str) -> tuple[list[list[Array]], list[str]]:
     """A row for each example: the image, the solver's last mask and each model's. Then headings."""
-    first = next(iter(evidence.models))
-    columns = [example_images(evidence, first), example_masks(evidence, first, "truth")[:, -1]]
-    columns += [example_masks(evidence, model, which)[:, -1] for model in evidence.models]
+    images = example_images(evidence)
+    columns = [images, solver_masks(evidence)[:, -1]]
+    columns += [model_masks(evidence, model, which)[: len(images)] for model in evidence.models]
     return [list(row) for row in zip(*columns, strict=True)], ["image", "solver", *evidence.models]

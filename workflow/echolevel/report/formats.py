@@ -1,16 +1,14 @@
 """A computed table as CSV, Markdown and LaTeX, in each of which text stays text."""
 
-import csv
-import io
 import math
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from echolevel.report.statistics import Estimate
-from echolevel.report.table import GROUPS, SUFFIXES, Column, Table
+import pandas as pd
 
-Values = dict[str, dict[str, Any]]  # by row, then by column
+from echolevel.report.columns import GROUPS, SUFFIXES, Column, Table
+from echolevel.report.statistics import Estimate
 
 WIDE = 40  # characters; LaTeX wraps a column with longer cells
 
@@ -72,35 +70,30 @@ def shown(column: Column, value: Any) -> str:
     return f"{value:,}" if type(value) is int and value >= 10_000 else str(value)
 
 
-def to_csv(table: Table, values: Values, study: str) -> str:
-    lines = []
-    for row, cells in values.items():
-        line = {table.key: csv_text(row)}
-        for column in table.columns:
-            line |= csv_cells(column, cells[column.name])
-        lines.append(line | {"study": study})
-    text = io.StringIO()
-    writer = csv.DictWriter(text, lines[0], lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(lines)
-    return text.getvalue()
+def to_csv(table: Table, frame: pd.DataFrame, study: str) -> str:
+    parts = [pd.DataFrame([csv_cells(c, value) for value in frame[c.name]]) for c in table.columns]
+    cells = pd.concat(parts, axis=1).assign(study=study).set_axis(frame.index.map(csv_text))
+    return cells.to_csv(index_label=table.key, lineterminator="\n")
 
 
-def _grid(table: Table, values: Values, escape: Callable[[str], str]) -> Iterator[list[str] | str]:
+def _grid(
+    table: Table, frame: pd.DataFrame, escape: Callable[[str], str]
+) -> Iterator[list[str] | str]:
     """The headings, then each row, and a lone text wherever a group begins."""
-    columns = [c for c in table.columns if c.heading]
-    columns = [c for c in columns if any(shown(c, cells[c.name]) for cells in values.values())]
-    yield [table.key.capitalize(), *(escape(str(column.heading)) for column in columns)]
+    columns = {c.heading: [shown(c, v) for v in frame[c.name]] for c in table.columns if c.heading}
+    texts = pd.DataFrame(columns, frame.index, dtype=object)
+    texts = texts.loc[:, (texts != "").any()].map(escape)
+    yield [table.key.capitalize(), *map(escape, texts.columns)]
     last = None
     for row, group in table.rows.items():
         if group is not None and group != last:
             yield escape(GROUPS.get(group, group))
         last = group
-        yield [escape(row), *(escape(shown(c, values[row][c.name])) for c in columns)]
+        yield [escape(row), *texts.loc[row]]
 
 
-def to_markdown(table: Table, values: Values, title: str) -> str:
-    head, *body = _grid(table, values, markdown_text)
+def to_markdown(table: Table, frame: pd.DataFrame, title: str) -> str:
+    head, *body = _grid(table, frame, markdown_text)
     rows = [head, ["---"] * len(head)]
     rows += [[f"**{r}**"] + [""] * (len(head) - 1) if isinstance(r, str) else r for r in body]
     grid = "\n".join("| " + " | ".join(row) + " |" for row in rows)
@@ -109,8 +102,8 @@ def to_markdown(table: Table, values: Values, title: str) -> str:
     )
 
 
-def to_latex(table: Table, values: Values, title: str) -> str:
-    head, *body = _grid(table, values, latex_text)
+def to_latex(table: Table, frame: pd.DataFrame, title: str) -> str:
+    head, *body = _grid(table, frame, latex_text)
     cells = zip(*(row for row in body if isinstance(row, list)), strict=True)
     longest = [max(map(len, column)) for column in cells]
     form = "".join("l" if n <= WIDE else "p{7cm}" if n <= 3 * WIDE else "p{11cm}" for n in longest)

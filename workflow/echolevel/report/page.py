@@ -9,8 +9,10 @@ from jinja2 import Environment
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from echolevel.files import read_json, write_text
-from echolevel.records.record import Record, chain
+from echolevel.config.report import PageSettings
+from echolevel.files import write_text
+from echolevel.records.chain import Chains
+from echolevel.records.record import Record, load_record
 from echolevel.task import Task
 
 FIRST = ("claims", "scores")  # the parts that lead their section
@@ -24,7 +26,7 @@ class Item(NamedTuple):
 
 
 def _content(item: Item) -> dict[str, Any]:
-    outputs = {name: item.root / entry["path"] for name, entry in item.record["outputs"].items()}
+    outputs = {name: item.root / output.path for name, output in item.record.outputs.items()}
     if "md" in outputs:
         markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
         _title, _, table = outputs["md"].read_bytes().decode().partition("\n")
@@ -37,19 +39,19 @@ def _content(item: Item) -> dict[str, Any]:
 def render(study: str, about: str, items: list[Item], remark: str = "") -> str:
     sections: dict[str, list[dict[str, Any]]] = {"Overview": []}
     jobs: dict[str, Record] = {}
+    chains = {root: Chains(root) for root, _ in items}
     for item in items:
-        record, settings = item.record, item.record["settings"]
-        sources = {f"{job['study']}/{job['job']}": job for job in chain(item.root, record)}
+        record = item.record
+        sources = {f"{job.study}/{job.job}": job for job in chains[item.root].of(record)}
         jobs |= sources
-        name = record["job"].partition("/")[2]
-        if record["study"] != study:
-            section = f"Pictures from the study {record['study']}"
+        if record.study != study:
+            section = f"Pictures from the study {record.study}"
         else:
-            section = settings["dataset"] or "Overview"
-        entry = {"name": name, "record": record, "sources": list(sources), **_content(item)}
-        sections.setdefault(section, []).append(entry)
+            section = record.settings["dataset"] or "Overview"
+        entry = {"name": record.job.partition("/")[2], "record": record, "sources": list(sources)}
+        sections.setdefault(section, []).append(entry | _content(item))
     for entries in sections.values():
-        entries.sort(key=lambda entry: entry["record"]["settings"]["part"] not in FIRST)
+        entries.sort(key=lambda entry: entry["record"].settings["part"] not in FIRST)
     environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters["json"] = json.dumps
     template = environment.from_string(Path(__file__).with_name("page.html").read_bytes().decode())
@@ -59,7 +61,6 @@ def render(study: str, about: str, items: list[Item], remark: str = "") -> str:
     )
 
 
-def run(task: Task) -> None:
-    records = [read_json(path) for path in task.inputs_under("record").values()]
-    items = [Item(task.root, record) for record in records if "title" in record["settings"]]
-    write_text(task.outputs["page"], render(task.settings["study"], task.settings["about"], items))
+def run(task: Task, settings: PageSettings) -> None:
+    items = [Item(task.root, load_record(path)) for path in task.inputs_under("record").values()]
+    write_text(task.outputs["page"], render(settings.study, settings.about, items))

@@ -10,8 +10,8 @@ from matplotlib.ticker import MaxNLocator
 
 from echolevel.evaluation.metrics import Array
 from echolevel.report.colours import line_style
+from echolevel.report.columns import GROUPS
 from echolevel.report.evidence import Evidence
-from echolevel.report.table import GROUPS
 
 WIDTH = 8.0  # inches
 

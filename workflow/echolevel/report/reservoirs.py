@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
+from echolevel.config.report import SweepLayout
+from echolevel.report.columns import Column
 from echolevel.report.evidence import Evidence
 from echolevel.report.statistics import Measure
-from echolevel.report.table import Column
 
 Trial = dict[str, Any]
 
@@ -20,14 +21,19 @@ def iou_of(trial: Trial) -> Measure:
     return Measure.mean_of(trial["image_iou"])
 
 
+def layout(evidence: Evidence) -> SweepLayout:
+    assert evidence.settings.sweep is not None  # a report on a sweep is made only if there is one
+    return evidence.settings.sweep
+
+
 def lines(evidence: Evidence) -> dict[str, dict[Any, Trial]]:
     """Each factor of the job's sweep: its trials by value. Empty if there is no sweep."""
-    if (sweep := evidence.settings["sweep"]) is None:
+    sweep = evidence.settings.sweep
+    if sweep is None or not (trials := evidence.trials(sweep.key)):
         return {}
-    trials = evidence.trials(sweep["key"])
     return {
         factor: {trials[index]["point"][factor]: trials[index] for index in indices}
-        for factor, indices in sweep["factors"].items()
+        for factor, indices in sweep.factors.items()
     }
 
 

@@ -11,10 +11,10 @@ FLOOR = 1e-8
 
 
 def draw(evidence: Evidence) -> Figure:
-    datasets = evidence.settings["datasets"]
+    datasets = evidence.datasets
     figure, grid = panels(1, len(datasets), 3.6, sharey=True)
     for axes, dataset in zip(grid[0], datasets, strict=True):
-        for model in evidence.settings["reservoirs"]:
+        for model in evidence.models:
             for probe in filter(None, evidence.json("echo", dataset, model)):
                 distance = np.maximum(probe["distance"], FLOOR)
                 axes.loglog(

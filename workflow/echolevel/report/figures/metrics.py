@@ -2,9 +2,9 @@
 
 from matplotlib.figure import Figure
 
+from echolevel.report.columns import MEASURES
 from echolevel.report.evidence import Evidence
 from echolevel.report.panels import by_group, epoch_curves, legend_below, panels, spread_near_100
-from echolevel.report.table import MEASURES
 
 
 def draw(evidence: Evidence) -> Figure:

@@ -3,12 +3,12 @@
 from matplotlib.figure import Figure
 
 from echolevel.report.evidence import Evidence
-from echolevel.report.examples import example_images, example_masks
+from echolevel.report.examples import example_images, solver_masks
 from echolevel.report.panels import picture_grid
 
 
 def draw(evidence: Evidence) -> Figure:
-    image, masks = example_images(evidence, "copy")[0], example_masks(evidence, "copy", "truth")[0]
+    image, masks = example_images(evidence)[0], solver_masks(evidence)[0]
     steps = sorted({round(share * (len(masks) - 2)) for share in (0, 0.35, 0.42, 0.5, 0.6, 1)})
     rows = [[image] * len(steps), [masks[t] for t in steps], [masks[t + 1] for t in steps]]
     figure = picture_grid(rows, [f"t = {step}" for step in steps])

@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from echolevel.report.colours import line_style
+from echolevel.report.columns import MEASURES
 from echolevel.report.evidence import Evidence
 from echolevel.report.panels import legend_below, panels
-from echolevel.report.reservoirs import iou_of, lines
-from echolevel.report.table import MEASURES
+from echolevel.report.reservoirs import iou_of, layout, lines
 
 LABELS = {"units": "Reservoir size", "leak": "Leaking rate", "radius": "Spectral radius"}
 OTHERS = {"precision": "^", "recall": "v", "f1": "s"}
@@ -19,7 +19,7 @@ def draw(evidence: Evidence) -> Figure:
     factors = lines(evidence)
     rows = math.ceil(len(factors) / 2)
     figure, grid = panels(rows, min(2, len(factors)), 1.2 + 2.3 * rows, sharey=True)
-    style = line_style(evidence.settings["sweep"]["model"])
+    style = line_style(layout(evidence).model)
     for axes, (factor, line) in zip(grid.flat, factors.items(), strict=False):
         numeric = all(type(value) in (int, float) for value in line)
         values = sorted(line) if numeric else list(line)

@@ -3,7 +3,6 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from echolevel.evaluation.metrics import frame_score
 from echolevel.report.colours import line_style
 from echolevel.report.evidence import Evidence
 from echolevel.report.panels import by_group, legend_below, panels
@@ -15,8 +14,7 @@ def draw(evidence: Evidence) -> Figure:
     figure, grid = panels(1, len(groups), 4.1, sharey=True)
     for axes, (heading, models) in zip(grid[0], groups.items(), strict=True):
         for model in models + baselines:
-            counts = np.array(evidence.counts(evidence.dataset, model, "rollout"))
-            iou = 100 * frame_score(counts, "iou").mean((0, 1))
+            iou = 100 * evidence.curve(model, "rollout")
             axes.plot(np.arange(len(iou)) + 1, iou, label=model, **line_style(model))
         axes.set(title=heading, xlabel="Step", ylim=(0, 101))
     grid[0, 0].set_ylabel("IoU on the test split (%)")

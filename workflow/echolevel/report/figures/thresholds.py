@@ -1,13 +1,12 @@
 """Next-step scores at other decision thresholds, from the stored counts."""
 
-import numpy as np
 from matplotlib.figure import Figure
 
-from echolevel.evaluation.metrics import THRESHOLDS, frame_score
+from echolevel.evaluation.metrics import THRESHOLDS
 from echolevel.report.colours import line_style
+from echolevel.report.columns import MEASURES
 from echolevel.report.evidence import Evidence
 from echolevel.report.panels import by_group, legend_below, panels, spread_near_100
-from echolevel.report.table import MEASURES
 
 
 def draw(evidence: Evidence) -> Figure:
@@ -16,8 +15,7 @@ def draw(evidence: Evidence) -> Figure:
     for row, (heading, models) in zip(grid, groups.items(), strict=True):
         for axes, metric in zip(row, ("iou", "precision", "recall"), strict=True):
             for model in models:
-                counts = np.array(evidence.counts(evidence.dataset, model, "thresholds"))
-                score = 100 * frame_score(counts, metric).mean((0, 1))
+                score = 100 * evidence.curve(model, metric)
                 axes.plot(THRESHOLDS, score, label=model, **line_style(model))
             axes.set_title(f"{MEASURES[metric]}, pooled over steps")
         spread_near_100(row)

@@ -2,14 +2,18 @@
 
 from typing import Any
 
+from echolevel.report.columns import INTERVALS, Column, Table, measures, setting
 from echolevel.report.evidence import Evidence
 from echolevel.report.statistics import Estimate, interval
-from echolevel.report.table import INTERVALS, Column, Table, measures, setting
 
 
 def build(evidence: Evidence) -> Table:
-    plan = evidence.settings["ablations"]
-    variants = {f"{plan['model']}+{name}": v for name, v in plan["variants"].items()}
+    plan = evidence.settings.ablations
+    assert plan is not None  # the table is made only if there are ablations
+    named = {f"{plan.model}+{name}": variant for name, variant in plan.variants.items()}
+    variants = {
+        k: v.model_dump(exclude_unset=True) for k, v in named.items() if k in evidence.models
+    }
 
     def changes(row: str) -> str | None:
         variant: dict[str, Any] = dict(variants.get(row, {}))
@@ -19,7 +23,7 @@ def build(evidence: Evidence) -> Table:
     def difference(row: str) -> Estimate | None:
         if row not in variants:
             return None
-        changed, base = (evidence.measure(evidence.dataset, m, "iou") for m in (row, plan["model"]))
+        changed, base = (evidence.measure(evidence.dataset, m, "iou") for m in (row, plan.model))
         return interval(changed.draws() - base.draws())
 
     columns = [
@@ -31,4 +35,4 @@ def build(evidence: Evidence) -> Table:
         setting(evidence, "status", "Training"),
     ]
     notes = [f"{INTERVALS} The change is paired. A run has collapsed if its loss stays at ln 2."]
-    return Table("model", dict.fromkeys([plan["model"], *variants]), columns, notes)
+    return Table("model", dict.fromkeys([plan.model, *variants]), columns, notes)

@@ -1,8 +1,8 @@
 """A verdict on each of the thesis's claims."""
 
 from echolevel.report.claims import CLAIMS
+from echolevel.report.columns import Column, Table
 from echolevel.report.evidence import Evidence
-from echolevel.report.table import Column, Table
 from echolevel.report.verdicts import Finding, deciding, verdict
 
 RULE = (
@@ -25,7 +25,8 @@ def build(evidence: Evidence) -> Table:
     def seeds(row: str) -> str | None:
         if not findings(row):
             return None
-        count = 1 if CLAIMS[row].from_sweep else evidence.settings["seeds"]
+        seeds = {name.split("/")[3] for name in evidence.names("settings")}
+        count = 1 if CLAIMS[row].from_sweep else len(seeds)
         return "one seed" if count == 1 else f"{count} seeds"
 
     columns = [

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from statistics import fmean
 from typing import Any
 
+from echolevel.report.columns import Column, Table, setting
 from echolevel.report.evidence import Evidence
-from echolevel.report.table import Column, Table, setting
 
 
 def build(evidence: Evidence) -> Table:

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from statistics import fmean
 from typing import Any
 
+from echolevel.report.columns import INTERVALS, Column, Table
 from echolevel.report.evidence import Evidence
 from echolevel.report.reservoirs import ECHO_NOTE, echo_columns
-from echolevel.report.table import INTERVALS, Column, Table
 
 
 def build(evidence: Evidence) -> Table:
     def option(key: str) -> Callable[[str], Any]:
-        return lambda row: evidence.across_seeds(*place[row], lambda s: s["model"]["options"][key])
+        return lambda row: evidence.across_seeds(*place[row], lambda s: s.model.options[key])
 
     def probe(row: str) -> dict[str, Any]:
         probes = [probe for probe in evidence.json("echo", *place[row]) if probe]
@@ -21,8 +21,8 @@ def build(evidence: Evidence) -> Table:
         means = {k: fmean(p[k] for p in probes) for k in ("measured_radius", "memory_capacity")}
         return means | {"steps_to_forget": None if None in steps else max(steps)}
 
-    settings = evidence.settings
-    place = {f"{d}/{m}": (d, m) for m in settings["reservoirs"] for d in settings["datasets"]}
+    pairs = [(dataset, model) for model in evidence.models for dataset in evidence.datasets]
+    place = {"/".join(pair): pair for pair in pairs if evidence.names("scores", *pair)}
     columns = [
         Column("leak", "Leak", option("leak")),
         Column("radius", "Radius", option("radius")),

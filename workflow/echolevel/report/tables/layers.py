@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from echolevel.report.columns import Column, Table
 from echolevel.report.evidence import Evidence
-from echolevel.report.table import Column, Table
 
 
 def build(evidence: Evidence) -> Table:

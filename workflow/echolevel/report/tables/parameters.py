@@ -3,25 +3,25 @@
 from collections.abc import Callable
 from typing import Any
 
+from echolevel.config.training import SavedSettings
+from echolevel.report.columns import Column, Table, setting
 from echolevel.report.evidence import Evidence
-from echolevel.report.table import Column, Table, setting
 
 
-def _option(*keys: str) -> Callable[[Any], Any]:
+def _option(*keys: str) -> Callable[[SavedSettings], Any]:
+    """The first of these options that the model has."""
     return lambda settings: next(
-        (settings["model"]["options"][key] for key in keys if key in settings["model"]["options"]),
-        None,
+        (settings.model.options[key] for key in keys if key in settings.model.options), None
     )
 
 
-def _options(settings: dict[str, Any]) -> str:
-    return "; ".join(f"{key}={value}" for key, value in settings["model"]["options"].items())
+def _options(settings: SavedSettings) -> str:
+    return "; ".join(f"{key}={value}" for key, value in settings.model.options.items())
 
 
-def _budget(settings: dict[str, Any]) -> str:
-    training = settings["training"]
-    batches = training["batches_per_epoch"] or "all"
-    return f"{training['epochs']} x {batches} x {training['batch']}"
+def _budget(settings: SavedSettings) -> str:
+    training = settings.training
+    return f"{training.epochs} x {training.batches_per_epoch or 'all'} x {training.batch}"
 
 
 def build(evidence: Evidence) -> Table:
@@ -32,9 +32,7 @@ def build(evidence: Evidence) -> Table:
         setting(evidence, "spectral_radius", "Spectral radius", _option("radius")),
         setting(evidence, "input_scaling", "Input scaling", _option("input_scaling")),
         setting(evidence, "ridge", "Ridge", _option("ridge")),
-        setting(
-            evidence, "search_points", "Points searched", lambda s: s["search"]["points"] or None
-        ),
+        setting(evidence, "search_points", "Points searched", lambda s: s.search.points or None),
         setting(evidence, "budget", "Budget", _budget),
         setting(evidence, "updates", "Updates"),
         setting(evidence, "best_epoch", "Best epoch"),

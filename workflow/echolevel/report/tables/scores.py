@@ -1,8 +1,8 @@
 """Tables 3, 5, 7 and 9."""
 
+from echolevel.report.columns import INTERVALS, MEASURES, Column, Table, measures, setting
 from echolevel.report.evidence import Evidence
 from echolevel.report.printed import printed_iou
-from echolevel.report.table import INTERVALS, MEASURES, Column, Table, measures, setting
 
 
 def build(evidence: Evidence) -> Table:
@@ -19,7 +19,7 @@ def build(evidence: Evidence) -> Table:
         *measures(evidence, *MEASURES),
         Column("thesis_printed_iou", "IoU as printed in the thesis", printed.get, "percent"),
         setting(
-            evidence, "inputs", "Inputs", lambda s: "informed" if s["informed"] else "data-driven"
+            evidence, "inputs", "Inputs", lambda s: "informed" if s.informed else "data-driven"
         ),
         setting(evidence, "status", "Training"),
         Column("group", None, evidence.models.get),

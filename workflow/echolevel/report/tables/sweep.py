@@ -2,22 +2,21 @@
 
 from typing import Any
 
+from echolevel.report.columns import INTERVALS, Column, Table
 from echolevel.report.evidence import Evidence
-from echolevel.report.reservoirs import ECHO_NOTE, echo_columns, iou_of
-from echolevel.report.table import INTERVALS, Column, Table
+from echolevel.report.reservoirs import ECHO_NOTE, echo_columns, iou_of, layout, lines
 
 
 def build(evidence: Evidence) -> Table:
-    sweep = evidence.settings["sweep"]
     rows, places = {}, {}
-    for factor, indices in sweep["factors"].items():
-        for index in indices:
-            value = evidence.trials(sweep["key"])[index]["point"][factor]
+    for factor, line in lines(evidence).items():
+        for value in line:
             row = f"{factor}={'none' if value is None else value}"
-            rows[row], places[row] = factor.capitalize(), index
+            rows[row], places[row] = factor.capitalize(), (factor, value)
 
     def trial(row: str) -> dict[str, Any]:
-        return evidence.trials(sweep["key"])[places[row]]
+        factor, value = places[row]
+        return lines(evidence)[factor][value]
 
     columns = [
         Column("iou", "IoU", lambda row: iou_of(trial(row)).estimate(), "estimate"),
@@ -26,5 +25,5 @@ def build(evidence: Evidence) -> Table:
         Column("status", "Training", lambda row: trial(row)["status"]),
         Column("updates", "Updates", lambda row: trial(row)["updates"]),
     ]
-    notes = [f"{sweep['model']} on the test split, one seed. {INTERVALS}", ECHO_NOTE]
+    notes = [f"{layout(evidence).model} on the test split, one seed. {INTERVALS}", ECHO_NOTE]
     return Table("point", dict(rows), columns, notes)

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, NamedTuple
 
+from echolevel.config.training import SavedSettings
 from echolevel.report.evidence import Evidence
 
 GROUPS = {"thesis": "The thesis's models", "further": "Further models", "baseline": "Baselines"}
@@ -50,8 +52,11 @@ def measures(evidence: Evidence, *names: str, model: Callable[[str], str] = str)
 
 
 def setting(
-    evidence: Evidence, name: str, heading: str | None, pick: Callable[[Any], Any] | None = None
+    evidence: Evidence,
+    name: str,
+    heading: str | None,
+    pick: Callable[[SavedSettings], Any] | None = None,
 ) -> Column:
     """A column from the settings of each row's trained model."""
-    pick = pick or (lambda settings: settings[name])
+    pick = pick or attrgetter(name)
     return Column(name, heading, lambda row: evidence.across_seeds(evidence.dataset, row, pick))

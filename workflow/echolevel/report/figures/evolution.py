@@ -3,34 +3,33 @@
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from echolevel.config.report import ReportSettings
 from echolevel.files import atomic
 from echolevel.report.evidence import Evidence
-from echolevel.report.examples import example_images, example_masks
+from echolevel.report.examples import example_images, model_masks, solver_masks
 from echolevel.task import Task
 
 TILE, GAP, LINE, PER_ROW = 128, 6, 18, 6
 
 
-def run(task: Task) -> None:
-    settings, evidence = task.settings, Evidence(task.settings, task.inputs)
-    first = next(iter(evidence.models))
-    truth = example_masks(evidence, first, "truth")[0]
+def run(task: Task, settings: ReportSettings) -> None:
+    evidence = Evidence(settings, task.inputs)
+    truth = solver_masks(evidence)[0]
     tracks = {
-        "image": np.broadcast_to(example_images(evidence, first)[0], truth.shape),
+        "image": np.broadcast_to(example_images(evidence)[0], truth.shape),
         "solver": truth,
     }
     for model in evidence.models:
-        tracks[model + " "] = np.concatenate(
-            [truth[:1], example_masks(evidence, model, "rollout")[0]]
-        )
+        # The space keeps a model named "image" apart from the image.
+        tracks[model + " "] = np.concatenate([truth[:1], model_masks(evidence, model, "evolution")])
     places = [
         (GAP + index % PER_ROW * (TILE + GAP), 3 * LINE + index // PER_ROW * (TILE + LINE + GAP))
         for index in range(len(tracks))
     ]
     sheet = Image.new("L", (GAP + PER_ROW * (TILE + GAP), places[-1][1] + TILE + GAP), 225)
     font, pen = ImageFont.load_default(13), ImageDraw.Draw(sheet)
-    pen.text((GAP, 2), settings["title"], 0, font)
-    pen.text((GAP, LINE), f"Study {settings['study']}: {settings['about']}.", 70, font)
+    pen.text((GAP, 2), settings.title, 0, font)
+    pen.text((GAP, LINE), f"Study {settings.study}: {settings.about}.", 70, font)
     for name, (left, top) in zip(tracks, places, strict=True):
         pen.text((left, top - LINE + 2), name, 0, font)
     frames = []

@@ -1,0 +1,73 @@
+"""The results of a study that its tables and figures can read."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from echolevel.config.archives import ARCHIVES
+from echolevel.config.design import Design
+from echolevel.config.options import BASELINES
+
+OF_EACH_SEED = ("scores", "masks", "settings", "history", "train_time", "test_time", "echo")
+
+
+class Source(NamedTuple):
+    kind: str
+    #: The input's name in a report's job and record: mostly ``kind/dataset/model/seed``.
+    name: str
+    #: Those of the job that makes the file.
+    wildcards: dict[str, Any]
+    dataset: str | None = None
+    model: str | None = None
+
+
+def _source(kind: str, dataset: str, owner: str | None = None, **wildcards: Any) -> Source:
+    name = "/".join(map(str, [kind, dataset, *wildcards.values()]))
+    return Source(kind, name, {"dataset": dataset, **wildcards}, dataset, owner)
+
+
+def _of_dataset(design: Design, dataset: str) -> Iterator[Source]:
+    yield from (_source(kind, dataset) for kind in ("listing", "solver_time", "examples"))
+    yield from (_source("origin", dataset, archive=a.name) for a in ARCHIVES.get(dataset, []))
+    if dataset == "wsd" or design.study.datasets[dataset].masks:
+        yield _source("agreement", dataset)
+    for name in BASELINES:
+        yield from (_source(k, dataset, name, baseline=name) for k in ("scores", "masks", "shown"))
+
+
+def _of_model(design: Design, dataset: str, model: str) -> Iterator[Source]:
+    for seed in design.study.seeds:
+        yield from (_source(kind, dataset, model, model=model, seed=seed) for kind in OF_EACH_SEED)
+    yield _source("shown", dataset, model, model=model, seed=design.study.seeds[0])
+    for part in range(len(design.parts(search := f"search-{model}"))):
+        yield _source("trials_time", dataset, model, series=search, part=part)
+
+
+def study_sources(design: Design, stands: Callable[[str], bool]) -> list[Source]:
+    """All that is to be computed, and whatever else is up to date.
+
+    ``stands`` tells whether the job with this id has an up-to-date result.
+    """
+
+    def is_shown(dataset: str, model: str, jobs: list[str]) -> bool:
+        return (dataset in design.datasets and model in design.models) or all(map(stands, jobs))
+
+    sources: list[Source] = []
+    for dataset in design.study.datasets:
+        found: list[Source] = []
+        varied = design.study.ablations and design.study.ablations.dataset == dataset
+        for model in (name for name in design.configs if varied or name not in design.ablations):
+            jobs = [f"evaluate_model/{dataset}/{model}/seed{seed}" for seed in design.study.seeds]
+            if is_shown(dataset, model.partition("+")[0], jobs):
+                found += _of_model(design, dataset, model)
+        for key, series in design.series.items():
+            parts = range(len(design.parts(key)))
+            jobs = [f"try_points/{dataset}/{key}/part{part}" for part in parts]
+            if series.dataset == dataset and is_shown(dataset, series.model, jobs):
+                trials = (_source("trials", dataset, series=key, part=part) for part in parts)
+                found += (source._replace(kind=key) for source in trials)
+        if found:
+            sources += [*found, *_of_dataset(design, dataset)]
+    models = {source.model for source in sources}
+    if any(config.thesis and name in models for name, config in design.configs.items()):
+        sources.append(Source("layers", "layers/all", {}))
+    return sources

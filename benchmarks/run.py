@@ -44,6 +44,7 @@ def cases(device: str) -> dict[str, Case]:
         "solver_explicit": Case(
             "solver_cases", "our_explicit(10, 393)", "peer_explicit(10, 393)", "s/image", 1
         ),
+        "segment": Case("segment_cases", "ours(2)", "peer(2)", "s/image"),
         **found,
         "reservoir": Case("reservoir_cases", "our_states(2)", "peer_states(2)", "steps/s"),
         "reservoir_jax": Case(

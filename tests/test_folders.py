@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from PIL import Image
+from projects import Project
 from small import photographs
 
 from echolevel.config.data import Augment, PrepareSettings, Solver, SolveSettings, Split
@@ -135,3 +136,15 @@ def test_several_masks_are_joined_as_asked(tmp_path):
     for how, width in [("union", 20), ("majority", 10)]:
         found = stored(tmp_path, several_masks=how, **keys)["human"]
         assert np.array_equal(found, [columns < width] * 4)
+
+
+def test_the_workflow_follows_the_patterns_and_the_mask_keys(tmp_path):
+    keys = {"folder": "data", "mask_pattern": "{name}_mask.png", "mask_labels": 2}
+    project = Project.create(tmp_path / "study", datasets={"samples": None, "own": keys})
+    levels = np.indices((48, 48), np.uint8)[1] // 16
+    write(project.path, "{}.bmp", PHOTOGRAPHS)
+    write(project.path, "{}_mask.png", [levels] * 4)
+    target = "results/mini/data/own/human.npz"
+    for label in (2, 1):
+        project.configure(datasets={"own": {"mask_labels": label}}).snakemake(target)
+        assert np.array_equal(np.load(project.path / target)["human"], [levels == label] * 4)

@@ -6,15 +6,18 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from echolevel.data.masks import read_mask
     from echolevel.data.reader import read_image
+    from echolevel.report.scores import load_scores
+    from echolevel.segmentation.arrays import segment
     from echolevel.solver.evolution import chan_vese
 
-__all__ = ["chan_vese", "read_image", "read_mask"]
+__all__ = ["chan_vese", "load_scores", "read_image", "read_mask", "segment"]
 __version__ = "0.3.0"
 
 _HOMES = {
     "chan_vese": "echolevel.solver.evolution",
     "read_image": "echolevel.data.reader",
     "read_mask": "echolevel.data.masks",
+    "segment": "echolevel.segmentation.arrays",
     "load_scores": "echolevel.report.scores",
 }
 

@@ -106,6 +106,32 @@ def segment(
         Path | None, Option(help="A trained model's folder. Default: the solver.")
     ] = None,
     code: Annotated[Path | None, Option(help="The Python file of a model of your own.")] = None,
+    mu: Annotated[
+        float | None,
+        Option(min=0, help="Weight of the outline's length. Default: from the ground's variance."),
+    ] = None,
+    start: Annotated[
+        str | None,
+        Option(
+            help="threshold (the default), checkerboard, sine, disk, lattice, a mask's file, "
+            "or a folder of masks named as the images are."
+        ),
+    ] = None,
+    side: Annotated[
+        str, Option(help="The object is bright, dark, or auto: the side with less of the frame.")
+    ] = "auto",
+    channel: Annotated[
+        str | None, Option(help="Use only this channel: red, green, blue or a number from 1.")
+    ] = None,
+    planes: Annotated[
+        bool, Option("--planes", help="Segment each plane of a stack, and write TIFF stacks.")
+    ] = False,
+    labels: Annotated[
+        bool, Option("--labels", help="Also write the objects, numbered from 1.")
+    ] = False,
+    csv: Annotated[
+        bool, Option("--csv", help="Also write counts and areas to images.csv and objects.csv.")
+    ] = False,
     overlay: Annotated[
         bool, Option("--overlay", help="Also draw the contour on the image.")
     ] = False,
@@ -113,23 +139,21 @@ def segment(
         bool, Option("--animation", help="Also write the evolution as a GIF.")
     ] = False,
     size: Annotated[
-        int | None,
-        Option(
-            min=0,
-            help="Evolve with this longer side; 0 is the image's own. "
-            "Default: 0 for the solver, and its training size for a model.",
-        ),
+        int | None, Option(min=0, help="Evolve with this longer side. Default: the image's own.")
     ] = None,
-    steps: Annotated[int | None, Option(min=1, help="Steps. Default: 100, or the model's.")] = None,
+    steps: Annotated[int | None, Option(min=1, help="The most steps. Default: 500.")] = None,
+    thesis: Annotated[
+        bool, Option("--thesis", help="Run the thesis's evolution: 100 steps from a checkerboard.")
+    ] = False,
 ) -> None:
-    """Write a mask for each image, at the image's own size."""
-    from echolevel.segmentation.batch import segment_all
-    from echolevel.segmentation.evolvers import choose_evolver
-    from echolevel.segmentation.places import find_places
+    """Write a mask for each image, at the image's own size. White is the object."""
+    from echolevel.commands.segment import Batch
+    from echolevel.commands.segment_paths import output_endings
+    from echolevel.segmentation.segmenter import Segmenter, cores, load_trained
 
-    places, faults = find_places(images, out, overlay, animation)
-    failed = segment_all(places, choose_evolver(model, code, size, steps), faults)
-    raise typer.Exit(1 if failed else 0)
+    endings = output_endings(planes, labels, overlay, animation)
+    segmenter = Segmenter(mu, side, steps, size, thesis, load_trained(model, code, cores()))
+    raise typer.Exit(Batch(segmenter, start, channel, planes, csv).run(images, out, endings))
 
 
 @app.command()

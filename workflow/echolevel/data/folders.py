@@ -50,7 +50,7 @@ def is_segment_output(path: Path) -> bool:
     """Whether the segment command wrote this picture. Its comment is within the header."""
     try:
         with path.open("rb") as file:
-            return SIGNATURE.encode() in file.read(1024)
+            return SIGNATURE.encode() in file.read(2048)
     except OSError:
         return False
 

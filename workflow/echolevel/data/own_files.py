@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from echolevel.config.datasets import Dataset, MaskKeys
 from echolevel.data.folders import group_of, is_segment_output, list_images
-from echolevel.data.pairing import FURTHER, Pattern, likely_masks, owners
+from echolevel.data.pairing import FURTHER, Pattern, likely_masks, owners, same_proportions
 from echolevel.errors import UserError
 from echolevel.records.hash_cache import HashCache
 from echolevel.task import UserFile
@@ -96,7 +96,8 @@ class OwnFiles:
             key: path
             for key, path in masks.items()
             if not (
-                key.endswith((".overlay.png", ".labels.tif", ".gif")) and is_segment_output(path)
+                key.endswith((".overlay.png", ".overlay.tif", ".labels.tif", ".gif"))
+                and is_segment_output(path)
             )
         }
         taken = set(masks.values())
@@ -174,11 +175,7 @@ def _pair(
         image, mask = facts.get(images[names[0]]), facts.get(path)
         if len(drawn[names[0]]) == 2 and not dataset.several_masks:
             faults[path] = f"{names[0]} has several masks; set several_masks to union or majority"
-        elif (
-            image
-            and mask
-            and abs(image.height * mask.width / (image.width * mask.height) - 1) > 0.05
-        ):
+        elif image and mask and not same_proportions(image, mask):
             faults[path] = (
                 f"it is {mask.width}x{mask.height}, but its image is {image.width}x{image.height}"
             )

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import PurePosixPath
 
 from echolevel.errors import UserError
@@ -62,6 +62,11 @@ def owners(
     for image in images if masks else []:
         by_shared[image_pattern.shared(image, mask_pattern)].append(image)
     return {mask: by_shared[mask_pattern.shared(mask, image_pattern)] for mask in masks}
+
+
+def same_proportions(one: Sequence[float], other: Sequence[float]) -> bool:
+    """Whether a mask and an image, each given as its height and width, can show the same view."""
+    return abs(one[0] * other[1] / (one[1] * other[0]) - 1) <= 0.05
 
 
 def likely_masks(names: Collection[str], flat: Collection[str]) -> dict[str, str]:

@@ -1,1 +1,1 @@
-"""The segment command: masks for any images, from the solver or a trained model."""
+"""Finding the object in an image, with the solver or a trained model."""

@@ -116,7 +116,7 @@ def test_a_job_that_outlives_snakemake_is_not_run_again(project):
 def test_a_job_that_writes_the_same_bytes_again_retrains_nothing(project):
     project.edit(CODE + "data/prepare.py", "images are asked for", "images were asked for")
     output = project.snakemake(SCORES)
-    assert computing(computed(output)) == {"prepare_images/samples"}
+    assert computing(computed(output)) == DATA
     assert project.pending(SCORES) == set()
 
 

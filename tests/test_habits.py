@@ -58,7 +58,7 @@ rule mine:
     assert len(computed(outer.snakemake("mine"))) == 2
     assert Project(tmp_path / "inner").record("prepare_images/samples")["seed"] == 5
     assert "Nothing to be done" in outer.snakemake("mine")
-    assert CGRU < outer.pending("el_mini")
+    assert outer.pending("el_mini") > CGRU
 
 
 def test_changes_are_listed(project):

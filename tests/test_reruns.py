@@ -166,11 +166,12 @@ def test_the_thesis_is_planned_for_slurm_and_refused_without_a_gpu(fresh):
         ("width=10000000", "width: Input should be less than or equal to 16384"),
         ("models={cgru: {options: {units: 10000000}}}", "models.cgru.options.units"),
         (
-            "models={cesn: {search: {grid: {%s}}}}"
-            % ", ".join(
+            "models={cesn: {search: {grid: {"
+            + ", ".join(
                 f"{key}: {[i / 40 for i in range(1, 31)]}"
                 for key in ("leak", "radius", "sparsity", "input_scaling")
-            ),
+            )
+            + "}}}}",
             "the grid has 810,000 points",
         ),
     ],

@@ -5,7 +5,6 @@ wraps its inputs in ``tracked``. When Snakemake asks for a job's inputs, the job
 result is stale. If its result stands, any input that would rerun it all the same is left out.
 """
 
-import argparse
 import atexit
 import os
 import sys
@@ -21,6 +20,7 @@ from echolevel.config.fields import nearest
 from echolevel.engine.explain import explain
 from echolevel.engine.frozen import STATE, git_state, read_stored
 from echolevel.engine.graph import Declared, Graph, Wildcards, declared_paths, job_id
+from echolevel.engine.list_changes import correct_listing
 from echolevel.engine.locate import locate
 from echolevel.engine.project import Project
 from echolevel.engine.run import Run, dated_file, require_gpu
@@ -29,13 +29,11 @@ from echolevel.engine.targets import Target, named_targets
 from echolevel.errors import UserError
 from echolevel.records.accept import accept
 from echolevel.records.hash_cache import HashCache
-from echolevel.records.job import Job, is_bulky
+from echolevel.records.job import Job
 from echolevel.records.plan import Decision, Plan
+from echolevel.records.staleness import Change
 
 InputFunction = Callable[[Wildcards], Any]
-
-#: The kinds of change that ``--list-changes`` lists, by its argument.
-LISTED = {"code": ["code"], "params": ["settings"], "input": ["inputs", "more inputs"]}
 
 
 @contextmanager
@@ -64,11 +62,11 @@ class Adapter:
         self.graph = Graph(self._tracked_rules)
         self.studies = Studies(self.project, self.graph, self.hashes)
         self.plans: dict[str, Plan] = {}
-        #: The jobs that Snakemake has asked about, and all before them, by the path of the record.
-        self.decisions: dict[str, Decision] = {}
+        #: The jobs that Snakemake has asked about, and all before them, by study and id.
+        self.prepared: dict[tuple[str, str], Job] = {}
         self.left_out: dict[str, set[str]] = {}
-        self.forced_files: set[str] = set()
         self.run: Run | None = None
+        correct_listing(self._changes)
 
     def tracked(self, **declared: Declared) -> dict[str, InputFunction]:
         """A rule's inputs, under the same names."""
@@ -104,7 +102,10 @@ class Adapter:
                     )
                 self._prepare(jobs)
             root = self.studies.root(target.study)
-            return [_as_is(f"{root}/{path}") for job in jobs for path in job.outputs.values()]
+            plan, before = self._plan(target.study), self.graph.upstream(jobs).values()
+            paths = [path for job in jobs for path in job.outputs.values()]
+            paths += [path for job in before for path in plan.decide(job).replaced]
+            return [_as_is(f"{root}/{path}") for path in paths]
 
         return files
 
@@ -128,24 +129,20 @@ class Adapter:
 
     def _plan(self, study: str) -> Plan:
         if study not in self.plans:
-            dag, root, design = (
-                self.workflow.dag,
-                self.studies.root(study),
-                self.project.design(study),
-            )
-            forced = {str(file) for file in dag.forcefiles} - self.forced_files
-            rules = [rule for rule in dag.forcerules if rule in self.graph.rules]
+            dag, root = self.workflow.dag, self.studies.root(study)
+            # What the user forced. The study's stale jobs join these only after it is planned.
+            files, rules = set(dag.forcefiles), dag.forcerules & self.graph.rules.keys()
 
             def is_forced(job: Job) -> bool:
-                paths = {f"{root}/{path}" for path in (job.record, *job.outputs.values())}
-                by_rule = any(rule.is_producer(f"{root}/{job.record}") for rule in rules)
-                return not self.workflow.touch and (bool(paths & forced) or by_rule)
+                paths = self._files(job)
+                forced = not files.isdisjoint(paths) or any(r.is_producer(paths[0]) for r in rules)
+                return forced and not self.workflow.touch
 
             # Another Snakemake may be at work on this study. It must not find its files swapped.
             locks = (lock.read_text() for lock in Path(".snakemake/locks").glob("*.output.lock"))
             busy = self._is_real() and any(f"{root}/" in lock for lock in locks)
             self.plans[study] = plan = self.studies.plan(
-                design.name,
+                study,
                 forced=is_forced,
                 targets={str(file).removeprefix(f"{root}/") for file in dag.targetfiles},
                 may_restore=not (busy or self.workflow.touch),
@@ -159,34 +156,34 @@ class Adapter:
         workflow = self.workflow
         return workflow.executor_plugin is not None and not (workflow.dryrun or workflow.touch)
 
+    def _files(self, job: Job) -> list[str]:
+        """The job's record, then its outputs."""
+        root = self.studies.root(job.study)
+        return [f"{root}/{path}" for path in (job.record, *job.outputs.values())]
+
+    def _decided(self) -> list[tuple[Job, Decision]]:
+        return [(job, self._plan(job.study).decide(job)) for job in self.prepared.values()]
+
     def _prepare(self, wanted: list[Job]) -> None:
         """Act on the decisions for these jobs and all before them, once for each."""
         study, workflow = wanted[0].study, self.workflow
-        root = self.studies.root(study)
-        if all(f"{root}/{job.record}" in self.decisions for job in wanted):
+        if all((study, job.id) in self.prepared for job in wanted):
             return
-        upstream = self.graph.upstream(wanted).values()
-        jobs = [job for job in upstream if f"{root}/{job.record}" not in self.decisions]
+        jobs = [
+            j for j in self.graph.upstream(wanted).values() if (study, j.id) not in self.prepared
+        ]
+        if workflow.dryrun and not self.prepared:
+            atexit.register(lambda: print(explain(self._decided())))
+        self.prepared |= {(study, job.id): job for job in jobs}
         if workflow.touch:
-            self._accept(jobs, root)
+            return self._accept(jobs)
         plan = self._plan(study)
-        if workflow.dryrun and not self.decisions:
-            atexit.register(self._explain)
         for job in jobs:
-            self.decisions[f"{root}/{job.record}"] = decision = plan.decide(job)
-            # A store from other settings gives way to the kept record, and is then made again.
-            replaced = any(is_bulky(path) and (root / path).exists() for path in decision.absent)
-            paths = [f"{root}/{path}" for path in (job.record, *job.outputs.values())]
-            if (
-                (decision.runs or replaced)
-                and any(map(os.path.exists, paths))
-                and not workflow.touch
-            ):
-                self.forced_files.update(paths)
-                workflow.dag.forcefiles.update(paths)
+            decision, files = plan.decide(job), self._files(job)
+            if (decision.runs or decision.replaced) and any(map(os.path.exists, files)):
+                workflow.dag.forcefiles.update(files)
             if decision.kept:
                 self._drop_notes(job)
-            self._list_changes(job, decision)
         if self._is_real():
             if workflow.local_exec:
                 require_gpu(jobs, plan)
@@ -221,17 +218,16 @@ class Adapter:
         return left_out
 
     def _drop_notes(self, job: Job) -> None:
-        """As ``--cleanup-metadata`` does: Snakemake's notes tell of other inputs or params."""
+        """As ``--cleanup-metadata`` does, where Snakemake's notes have other inputs or params."""
         if self.workflow.executor_plugin is not None:
-            for path in (job.record, *job.outputs.values()):
+            for path in self._files(job):
                 self.workflow.persistence.cleanup_metadata(
-                    IOFile(
-                        f"{self.studies.root(job.study)}/{path}", rule=next(iter(self.graph.rules))
-                    )
+                    IOFile(path, next(iter(self.graph.rules)))
                 )
 
-    def _accept(self, jobs: list[Job], root: Path) -> None:
-        accepted, refused = accept(jobs, root, git_state(self.project.configuration.folder))
+    def _accept(self, jobs: list[Job]) -> None:
+        root, git = self.studies.root(jobs[0].study), git_state(self.project.configuration.folder)
+        accepted, refused = accept(jobs, root, git)
         self.plans.pop(root.name, None)
         print(f"Accepted {len(accepted)} results that were made by other code.", file=sys.stderr)
         if refused:
@@ -240,18 +236,8 @@ class Adapter:
                 "makes these again:\n  " + "\n  ".join(refused)
             )
 
-    def _list_changes(self, job: Job, decision: Decision) -> None:
-        """Add what Snakemake cannot list: imported code, and jobs that it has no notes on."""
-        parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
-        parser.add_argument("--list-changes", "--lc", default="")
-        asked, root = parser.parse_known_args()[0].list_changes, self.studies.root(job.study)
-        if any(change.kind in LISTED.get(asked, ()) for change in decision.changes):
-            record = IOFile(f"{root}/{job.record}", rule=next(iter(self.graph.rules)))
-            if asked == "code" or self.workflow.persistence.metadata(record) is None:
-                print(*(f"{root}/{path}" for path in job.outputs.values()), sep="\n")
-
-    def _explain(self) -> None:
-        print(explain({job_id(record): decision for record, decision in self.decisions.items()}))
+    def _changes(self) -> dict[str, list[Change]]:
+        return {path: d.changes for job, d in self._decided() for path in self._files(job)}
 
 
 def _as_is(path: str) -> Any:

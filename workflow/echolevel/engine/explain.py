@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from echolevel.records.job import Job
 from echolevel.records.plan import Decision
 from echolevel.records.staleness import listed
 
@@ -11,16 +12,15 @@ def reason(decision: Decision) -> str:
     return listed(change.sentence for change in decision.changes)
 
 
-def explain(decisions: dict[str, Decision]) -> str:
-    """``decisions`` are by the job's name."""
+def explain(decisions: list[tuple[Job, Decision]]) -> str:
     causes, counts = defaultdict(list), defaultdict[str, int](int)
-    for name, decision in decisions.items():
-        if decision.kept:
+    for job, decision in decisions:
+        if decision.kept and not decision.replaced:
             counts["kept from earlier work, and only copied into the study"] += 1
-        elif not decision.runs:
+        elif not (decision.runs or decision.replaced):
             continue
         elif decision.changes:
-            causes[reason(decision)].append(name)
+            causes[reason(decision)].append(job.id)
         elif decision.forced:
             counts["forced"] += 1
         elif decision.stored is None:

@@ -60,7 +60,7 @@ class Run:
     def prepare(self, jobs: list[Job], plan: Plan) -> None:
         """Each job must come after those that it reads from."""
         self.frozen.store("project", self.project)
-        self.total += sum(plan.decide(job).runs for job in jobs)
+        self.total += sum(d.runs or bool(d.replaced) for d in map(plan.decide, jobs))
         self.frozen.store("total", self.total)
         self.project.archives[jobs[0].study].remember()
         for job in jobs:

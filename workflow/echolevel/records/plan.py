@@ -27,6 +27,8 @@ class Decision:
     kept: Kept | None = None
     #: Outputs of a standing result that are not there. They are made again only when needed.
     absent: set[str] = field(default_factory=set)
+    #: Stores from other settings that give way to the kept result, and are made again at once.
+    replaced: set[str] = field(default_factory=set)
     #: Whether the user forced the job, so that no kept result may stand in for it.
     forced: bool = False
 
@@ -79,7 +81,8 @@ class Plan:
             if kept := self.cache.find(job, inputs, bulky=False):
                 lacking = {path for name, path in job.outputs.items() if name not in kept.copies}
                 if not stands or lacking < absent:
-                    return Decision(stored, changes, kept.record, kept, lacking)
+                    replaced = set(filter(is_bulky, lacking - absent))
+                    return Decision(stored, changes, kept.record, kept, lacking, replaced)
         return Decision(stored, changes, stands, absent=absent)
 
     def needs_inputs(self, job: Job) -> bool:

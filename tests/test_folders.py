@@ -88,6 +88,13 @@ def test_keys_that_do_not_fit_the_folder_are_refused(keys, cause, tmp_path):
         plan(tmp_path, **keys)
 
 
+def test_a_key_that_would_do_nothing_is_refused():
+    with pytest.raises(ValueError, match="mask_labels has no effect without masks"):
+        Dataset(folder="data", mask_labels=2)
+    with pytest.raises(ValueError, match="must hold . or a wildcard"):
+        Dataset(folder="data", mask_pattern="_mask.png")
+
+
 def test_a_looping_link_is_one_bad_file(tmp_path):
     write(tmp_path, "{}.png", PHOTOGRAPHS)
     (tmp_path / "data/loop.png").symlink_to("loop.png")

@@ -114,6 +114,10 @@ def test_each_plane_of_one_channel(tmp_path, capsys):
     assert np.array_equal(tifffile.imread(tmp_path / "out/stack.labels.tif"), truths)
     assert np.array_equal(tifffile.imread(tmp_path / "out/stack.tif"), 255 * (np.array(truths) > 0))
     assert tifffile.imread(tmp_path / "out/stack.overlay.tif").shape == (2, 60, 80, 3)
+    assert segment(path, "--out", tmp_path / "out", "--planes") == 0  # every channel of each
+    assert np.array_equal(
+        tifffile.imread(tmp_path / "out/stack.tif")[1::2] > 0, np.array(truths) > 0
+    )
 
 
 def test_the_side_and_a_start_from_a_file_or_a_folder(tmp_path):

@@ -8,6 +8,7 @@ from small import photographs
 
 from echolevel import read_image
 from echolevel.data.decode import decode
+from echolevel.data.reader import read_pixels
 from echolevel.errors import UserError
 
 GREY, OTHER = photographs(2, 48, 64)
@@ -50,14 +51,19 @@ def test_libtiff_as_the_writer(mode, path):
     reads_as(path)
 
 
-def test_jpeg_fax_and_lab(path):
+def test_jpeg_and_fax(path):
     tifffile.imwrite(path, RGB, compression="jpeg", compressionargs={"level": 100})
     reads_as(path, atol=0.02)
     for compression in ("group3", "group4", None):
         Image.fromarray(GREY > 128).save(path, compression=compression)
         reads_as(path, 255 * (GREY > 128))
-    tifffile.imwrite(path, np.dstack([GREY, OTHER, OTHER]), photometric="cielab")
-    reads_as(path)
+
+
+@pytest.mark.parametrize("mode", ["YCbCr", "LAB", "CMYK"])
+def test_other_colour_spaces_give_their_red_channel(mode, path):
+    Image.fromarray(np.dstack([GREY, GREY // 2 + 60, GREY // 4 + 90])).convert(mode).save(path)
+    assert np.abs(read_image(path, "red") - GREY / 255).mean() < 0.02
+    assert np.abs(read_pixels(path, "blue") - (GREY // 4 + 90.0)).mean() < 2
 
 
 @pytest.mark.parametrize("kind, white", [("u1", 255), ("u2", 65535), ("f4", 1)])

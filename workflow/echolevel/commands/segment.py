@@ -3,6 +3,7 @@
 import os
 import sys
 from collections import defaultdict
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
@@ -18,7 +19,7 @@ from echolevel.data.decode import decode, naming
 from echolevel.data.folders import list_images
 from echolevel.data.masks import Mask, read_mask
 from echolevel.data.pairing import same_proportions
-from echolevel.data.raster import Unsuitable, channel_number
+from echolevel.data.raster import Raster, Unsuitable, channel_number
 from echolevel.data.reader import Grey, as_seen, grey, stretch
 from echolevel.errors import UserError
 from echolevel.segmentation.objects import areas_and_centres, numbered_objects
@@ -108,7 +109,7 @@ class Batch:
     def _segment(self, paths: ImagePaths, threads: int) -> Outcome:
         outcome, files = Outcome(), paths.outputs
         masks, overlays = [], []
-        for plane, raster in enumerate(decode(paths.image, self.planes), 1):
+        for plane, raster in enumerate(self._planes(paths.image), 1):
             with naming(paths.image):
                 image = stretch(grey(as_seen(raster, self.channel)))
             animation = outputs.Animation(image) if "animation" in files else None
@@ -129,6 +130,14 @@ class Batch:
         if "labels" in files:
             outputs.save_tiff(files["labels"], map(numbered_objects, masks))
         return outcome
+
+    def _planes(self, path: Path) -> Iterator[Raster]:
+        for raster in decode(path, self.planes):
+            if self.planes and not raster.shown and self.channel is None:
+                for channel in np.dsplit(raster.values, raster.values.shape[2]):
+                    yield raster._replace(values=channel, shown=1)
+            else:
+                yield raster
 
     def _start(self, paths: ImagePaths, image: Grey) -> str | Mask | None:
         if self.start is None or self.start in STARTS:

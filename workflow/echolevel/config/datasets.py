@@ -89,9 +89,13 @@ class _Files(Section):
 
 class Dataset(MaskKeys, _Files):
     @model_validator(mode="after")
-    def _masks_beside_images(self) -> Self:
+    def _keys_agree(self) -> Self:
         if self.mask_pattern and not self.masks:
             self.masks = self.folder
+        needs = dict.fromkeys(["image_pattern", "mask_pattern"], "folder")
+        for key, needed in (needs | dict.fromkeys(MaskKeys.model_fields, "masks")).items():
+            if getattr(self, key) is not None and getattr(self, needed) is None:
+                raise ValueError(f"{key} has no effect without {needed}")
         return self
 
 

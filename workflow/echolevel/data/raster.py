@@ -53,7 +53,10 @@ class Raster(NamedTuple):
         count = self.values.shape[2]
         if channel is None:
             if not self.shown:
-                raise Unsuitable(f"it has {count} channels that are not colours; choose one")
+                raise Unsuitable(
+                    f"it has {count} channels that are not colours; save each on its own, "
+                    "or use segment's --channel or --planes"
+                )
             return self.values[..., : self.shown]
         if channel in COLOURS and count == 1:  # a grey picture is the same in every colour
             return self.values

@@ -14,6 +14,7 @@ from echolevel.data.raster import Raster, Unsuitable, check_extent
 SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG, COMPRESSION.ALT_JPEG, COMPRESSION.JPEG_LOSSY)
 PAGES_ONLY: dict[str, Any] = {"is_ome": False, "is_mmstack": False, "is_imagej": False}
+YCBCR_TO_RGB = np.array([[1, 0, 1.402], [1, -0.344136, -0.714136], [1, 1.772, 0]], np.float32)
 #: How many of a pixel's samples hold its colour. The rest are alpha or further bands.
 COLOUR_SAMPLES: dict[int, int] = {
     PHOTOMETRIC.MINISWHITE: 1,
@@ -93,8 +94,14 @@ def _raster(values: NDArray[Any], page: TiffPage) -> Raster:
         palette = (page.colormap.T >> 8 * (page.colormap.max() > 255)).astype(np.uint8)
     elif kind == PHOTOMETRIC.SEPARATED:
         values = (white - values[..., :3]) * (1 - values[..., 3:4].astype(np.float32) / white)
-    elif kind == PHOTOMETRIC.CIELAB or kind == PHOTOMETRIC.YCBCR and page.compression not in JPEG:
-        values = values[..., :1]  # the lightness; JPEG's decoder gives RGB already
+    elif kind == PHOTOMETRIC.YCBCR and page.compression not in JPEG:  # JPEG's decoder gives RGB
+        centred = values[..., :3] - np.array([0, 1, 1], np.float32) * (white + 1) / 2
+        values = centred @ YCBCR_TO_RGB.T
+    elif kind == PHOTOMETRIC.CIELAB:
+        from skimage.color import lab2rgb
+
+        chroma = values[..., 1:3].view(f"i{values.itemsize}") * (256 / (white + 1))
+        values = white * lab2rgb(np.dstack([values[..., 0] * (100 / white), chroma]))
     # Three unnamed bands are how GDAL writes deep colour. Of two, the first is the picture.
     shown = (
         3 if colours > 1 and values.shape[2] >= 3 else {1: 1, 2: 1, 3: 3}.get(values.shape[2], 0)

@@ -80,7 +80,7 @@ def likely_masks(names: Collection[str], flat: Collection[str]) -> dict[str, str
     found = dict.fromkeys(
         filed if len(filed) < len(names) else [], "its folder is named like masks"
     )
-    marked = {name for name, path in paths.items() if name in flat or _says_mask(path.stem)}
+    marked = {*found, *flat, *(name for name, path in paths.items() if _says_mask(path.stem))}
     by_stem: dict[str, str] = {}
     plain: dict[object, str] = {}
     for name in sorted(names, key=lambda name: name in marked):

@@ -25,8 +25,8 @@ def photographs(count: int, size: int) -> np.ndarray:
 
 
 def settings_of(study: str, model: str) -> FitSettings:
-    studies = Configuration(ROOT / "config.yaml").studies
-    return Design(study, studies[study], ROOT).models[model].settings
+    settings = Configuration.read(ROOT / "config.yaml", {}).study(study)
+    return Design(study, settings, ROOT).models[model].settings
 
 
 def seconds(work: Callable[[], Any], trials: int, warm: bool = True) -> float:

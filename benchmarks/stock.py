@@ -28,20 +28,43 @@ def head(inputs: int, dense: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, dense), nn.ReLU(), nn.Linear(dense, 64 * 64))
 
 
+def encoder(blocks: list[tuple[int, int, int, int]], dropout: float) -> nn.Sequential:
+    layers: list[nn.Module] = []
+    for inputs, middle, outputs, dilation in blocks:
+        layers += [
+            nn.Conv2d(inputs, middle, 7, stride=2, dilation=dilation),
+            nn.BatchNorm2d(middle),
+            nn.ReLU(),
+            nn.Dropout(dropout),
+            nn.Conv2d(middle, outputs, 1),
+            nn.MaxPool2d(2),
+        ]
+    return nn.Sequential(*layers, nn.Flatten())
+
+
+def encoded(layers: nn.Module, image: Tensor, masks: Tensor) -> Tensor:
+    frames = torch.stack([image[:, None].expand_as(masks), masks], 2).flatten(0, 1)
+    return layers(frames).unflatten(0, masks.shape[:2])
+
+
+class CodedRecurrent(nn.Module):
+    """The CGRU of the author's code."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.encoder = encoder([(2, 64, 64, 1), (64, 128, 128, 1)], 0.5)
+        self.recurrent = nn.GRU(512, width, batch_first=True)
+        self.output = nn.Linear(width, 64 * 64)
+
+    def forward(self, image: Tensor, masks: Tensor) -> Tensor:
+        _, last = self.recurrent(encoded(self.encoder, image, masks))
+        return self.output(last).view_as(image)
+
+
 class Recurrent(nn.Module):
     def __init__(self, kind: str, width: int, dropout: float, leak: float) -> None:
         super().__init__()
-        layers: list[nn.Module] = []
-        for inputs, middle, outputs, dilation in [(2, 32, 64, 2), (64, 128, 128, 1)]:
-            layers += [
-                nn.Conv2d(inputs, middle, 7, stride=2, dilation=dilation),
-                nn.BatchNorm2d(middle),
-                nn.ReLU(),
-                nn.Dropout(dropout),
-                nn.Conv2d(middle, outputs, 1),
-                nn.MaxPool2d(2),
-            ]
-        self.encoder = nn.Sequential(*layers, nn.Flatten())
+        self.encoder = encoder([(2, 32, 64, 2), (64, 128, 128, 1)], dropout)
         self.recurrent: nn.Module
         if kind == "cesn":
             self.recurrent = LeakyReservoir(512, width, leak)
@@ -51,8 +74,7 @@ class Recurrent(nn.Module):
         self.head = head(width, width)
 
     def forward(self, image: Tensor, masks: Tensor, state: State) -> tuple[Tensor, State]:
-        frames = torch.stack([image[:, None].expand_as(masks), masks], 2).flatten(0, 1)
-        hidden, state = self.recurrent(self.encoder(frames).unflatten(0, masks.shape[:2]), state)
+        hidden, state = self.recurrent(encoded(self.encoder, image, masks), state)
         return self.head(hidden).view_as(masks), state
 
 

@@ -5,18 +5,23 @@ import time
 import numpy as np
 import torch
 from material import photographs, seconds, settings_of
-from stock import stock_network
+from stock import CodedRecurrent, stock_network
 from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.utils.flop_counter import FlopCounterMode
 
 from echolevel import chan_vese
+from echolevel.config.options import CodedRecurrentOptions
 from echolevel.config.training import Training
 from echolevel.data.batches import Sequences
 from echolevel.device import prepare_device
+from echolevel.evaluation.losses import absolute_error
+from echolevel.models.base import Batch
 from echolevel.models.build import build_model
+from echolevel.models.coded import CodedCGRU
 from echolevel.models.precision import has_bfloat16
 from echolevel.training.descent import Descent
 from echolevel.training.optimiser import Optimiser
+from echolevel.training.sampling import WindowSampler
 
 DEMO_UPDATES = 420
 
@@ -42,18 +47,29 @@ def _rate(work, masks: np.ndarray, device: str) -> float:
     return len(masks) * (masks.shape[1] - 1) / seconds(waited, 3)
 
 
+def _held(images: np.ndarray, masks: np.ndarray, device: torch.device) -> Sequences:
+    whole = (slice(None), 0, np.packbits(masks, -1))
+    return Sequences.of(images[:, None], masks.shape[1] - 1, [whole], device, mean=0.5, std=0.25)
+
+
 def _our_step(study: str, model: str, threads: int, device: str):
     settings = settings_of(study, model)
     place = prepare_device(device, threads)
     images, masks = _data(settings.training, settings.model.options["dense"], device)
-    whole = (slice(None), 0, np.packbits(masks, -1))
-    data = Sequences.of(images[:, None], masks.shape[1] - 1, [whole], place, mean=0.5, std=0.25)
-    descent = Descent(build_model(settings.model, 64, 0).to(place), settings.training)
-    return lambda: descent.learn(data.batch(slice(None)), 0, 100), masks
+    network = build_model(settings.model, 64, 0).to(place)
+    training = settings.training.model_copy(update={"batches_per_epoch": 1})
+    windows = WindowSampler(_held(images, masks, place), training, 0, network.past_masks)
+    descent = Descent(network, training, windows)
+
+    def step() -> None:
+        for index, pick in enumerate(windows.picks(0)):
+            descent.learn(windows.batch(pick), index, 10_000)
+
+    return step, masks
 
 
 def ours(study: str, model: str, threads: int, device: str = "cpu") -> float:
-    """The product's loop, unpacking of the stored bits included."""
+    """The product's loop, shuffling and unpacking of the stored bits included."""
     return _rate(*_our_step(study, model, threads, device), device)
 
 
@@ -81,6 +97,7 @@ def peer(study: str, model: str, threads: int, device: str = "cpu") -> float:
         optimiser = torch.optim.AdamW(trained, **shared)
 
     def batch() -> None:
+        """Consecutive windows, which cost what shuffled ones do, less the shuffling."""
         state = None
         for first in range(0, masks.shape[1] - 1, training.bptt):
             window = masks[:, first : first + training.bptt + 1]
@@ -93,6 +110,29 @@ def peer(study: str, model: str, threads: int, device: str = "cpu") -> float:
             state = tuple(x.detach() for x in state) if isinstance(state, tuple) else state.detach()
 
     return _rate(batch, frames, device)
+
+
+def coded(stock: bool, threads: int, frames: int = 2, width: int = 512) -> float:
+    """An update of the CGRU as coded, on 32 examples. The defaults are the laptop study's."""
+    images = photographs(32, 64)
+    masks = chan_vese(images, 80)[:, 80 - frames :]
+    image, sequence = _held(images, masks, torch.device("cpu")).batch(slice(None))
+    if stock:
+        torch.set_num_threads(threads)
+        network = CodedRecurrent(width)
+        optimiser = torch.optim.SGD(network.parameters(), 0.1, momentum=0.9)
+
+        def step() -> None:
+            optimiser.zero_grad()
+            absolute_error(network(image, sequence[:, :-1]), sequence[:, -1]).backward()
+            optimiser.step()
+
+        return _rate(step, masks, "cpu")
+    prepare_device("cpu", threads)
+    keys = dict(target_frame=80, input_frames=frames, loss="absolute_error", weight_decay=0)
+    training = settings_of("thesis", "cgru").training.model_copy(update=keys)
+    descent = Descent(CodedCGRU(64, CodedRecurrentOptions(units=width)), training)
+    return _rate(lambda: descent.learn(Batch(image, sequence), 0, 100), masks, "cpu")
 
 
 def matrix_rate(threads: int) -> float:

@@ -75,7 +75,7 @@ def test_collapse_and_divergence_are_reported(data, tmp_path):
     assert all(parameter.isfinite().all() for parameter in loop.model.parameters())
 
 
-@pytest.mark.parametrize("name", ["cesn", "cnn3d", "esn", "local_esn", "rls"])
+@pytest.mark.parametrize("name", ["cesn", "clstm", "cnn3d", "esn", "local_esn", "rls"])
 def test_resuming_gives_the_same_bits(name, data, tmp_path, monkeypatch):
     unbroken, _ = run(data, tmp_path / "unbroken", name)
     offer = Checkpoint.offer

@@ -14,6 +14,7 @@ from echolevel.config.fields import (
     NonNegative,
     Positive,
     Section,
+    Share,
     SomeShare,
     Units,
     Whole,
@@ -30,25 +31,36 @@ class PrecisionOptions(Section):
     """Multiply in bfloat16 on a GPU or CPU that has it. `false`: always in float32."""
 
 
-class DenseOptions(PrecisionOptions, MaskOptions):
-    dense: Units
-    """Units of the dense layer. Default: the study's `width`."""
+class EncoderOptions(PrecisionOptions):
     dropout: BelowOne = 0.5
     """Chance of dropping an activation in the convolution blocks."""
 
 
-class RecurrentOptions(DenseOptions):
+class HeadOptions(Section):
+    dense: Units
+    """Units of a dense layer. Default: the study's `width`."""
+
+
+class CellOptions(Section):
     units: Units
     """Recurrent units. Default: the study's `width`."""
 
 
-class ReservoirOptions(MaskOptions):
+class DenseOptions(EncoderOptions, HeadOptions, MaskOptions):
+    pass
+
+
+class RecurrentOptions(CellOptions, DenseOptions):
+    pass
+
+
+class ReservoirOptions(Section):
     units: Annotated[Units, Field(ge=8)]
     """Reservoir units. Default: the study's `width`."""
     leak: SomeShare = 0.78125
     """The leaking rate."""
-    sparsity: BelowOne = 0.8
-    """Share of the recurrent weights that are zero."""
+    sparsity: Share = 0.8
+    """Share of the recurrent weights that are zero. With 1, no unit is linked to another."""
     radius: NonNegative = 0.9
     """The spectral radius."""
     input_scaling: Positive = 1.0
@@ -65,7 +77,7 @@ class ReservoirOptions(MaskOptions):
         least = {"scale_free": 0.5, "mixed": 0.25}.get(self.topology, 0)
         if self.sparsity < least:
             raise ValueError(f"the topology {self.topology} needs a sparsity of at least {least}")
-        if self.units * (1 - self.sparsity) < 1:
+        if 0 < self.units * (1 - self.sparsity) < 1:
             raise ValueError(f"sparsity {self.sparsity} leaves {self.units} units without links")
         return self
 
@@ -74,7 +86,7 @@ class CESNOptions(ReservoirOptions, DenseOptions):
     pass
 
 
-class ESNOptions(ReservoirOptions):
+class ESNOptions(ReservoirOptions, MaskOptions):
     readout: Literal["normal", "pinv", "ridge", "online"] = "ridge"
     """Eq 32, 33, 34 or 39."""
     ridge: NonNegative = 30.0
@@ -131,6 +143,30 @@ class RLSOptions(PixelGRUOptions):
     """Take the curvature of the state's slowest channel. `false`: of the mask."""
 
 
+class CodedOptions(EncoderOptions):
+    pixel_z_score: bool = True
+    """Z-score each pixel of the image with that pixel's statistics over the training images."""
+    norm_momentum: SomeShare = 0.01
+    """The weight of each batch in BatchNorm's running statistics."""
+
+
+class FrameOptions(Section):
+    frames: Annotated[Whole, Field(ge=7, le=10_000)] = 79
+    """Frames that the network reads. If `input_frames` is fewer, the first of them is repeated."""
+
+
+class CodedRecurrentOptions(CellOptions, CodedOptions):
+    pass
+
+
+class CodedCESNOptions(ReservoirOptions, FrameOptions, CodedOptions):
+    pass
+
+
+class CodedCNN3DOptions(HeadOptions, FrameOptions, CodedOptions):
+    pass
+
+
 class Kind(NamedTuple):
     path: str
     options: type[Section]
@@ -151,5 +187,14 @@ KINDS = {
     "local_esn": Kind("echolevel.models.local_esn.LocalESN", LocalESNOptions),
     "convgru": Kind("echolevel.models.convgru.ConvGRU", ConvGRUOptions),
     "rls": Kind("echolevel.models.rls.RecurrentLevelSet", RLSOptions),
+    "coded_cesn": Kind("echolevel.models.coded.CodedCESN", CodedCESNOptions, True, _DENSE),
+    "coded_crnn": Kind("echolevel.models.coded.CodedCRNN", CodedRecurrentOptions, True, _DENSE),
+    "coded_clstm": Kind("echolevel.models.coded.CodedCLSTM", CodedRecurrentOptions, True, _DENSE),
+    "coded_cgru": Kind("echolevel.models.coded.CodedCGRU", CodedRecurrentOptions, True, _DENSE),
+    "coded_cnn3d": Kind("echolevel.models.coded.CodedCNN3D", CodedCNN3DOptions, True, _DENSE),
 }
-BASELINES = ("white_noise", "copy", "all_foreground", "threshold")
+BASELINES = ("white_noise", "copy", "all_foreground", "threshold", "checkerboard", "thumbnail")
+#: Those that are scored where ``training.target_frame`` is set.
+TARGET_BASELINES = ("white_noise", "copy", "thumbnail")
+#: Each built-in model's class of options, by the path of its own class.
+OPTIONS = {kind.path: kind.options for kind in KINDS.values()}

@@ -11,7 +11,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from echolevel.config.training import Target
 from echolevel.data.store import Chunk, Store
+from echolevel.errors import UserError
 from echolevel.models.base import Batch
 
 PART = 256  # images of a stream held at a time: a whole batch, even on a GPU
@@ -24,6 +26,8 @@ class Sequences:
     frame_index: Tensor  # (n, variants, steps + 1), each step's row of ``frames``
     mean: float
     std: float
+    #: Whether only each sequence's last mask is predicted, and not every one after the first.
+    last_only: bool = False
 
     def __post_init__(self) -> None:
         bits = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1)
@@ -80,15 +84,45 @@ class Sequences:
     def steps(self) -> int:
         return self.frame_index.shape[2] - 1
 
+    @property
+    def variants(self) -> int:
+        return self.images.shape[1]
+
+    def for_target(self, target: Target) -> "Sequences":
+        """Only the target frame and its input frames, if the settings name one."""
+        if (last := target.target_frame) is None:
+            return self
+        if last > self.steps:
+            raise UserError(f"training.target_frame is {last}, but solver.steps is {self.steps}")
+        kept = self.frame_index[..., last - target.input_frames : last + 1]
+        return replace(self, frame_index=kept, last_only=True)
+
+    def with_swapped_images(self) -> "Sequences":
+        """Each sequence with the image of the one before it."""
+        return replace(self, images=self.images.roll(1, 0))
+
+    def pixel_statistics(self) -> tuple[Tensor, Tensor]:
+        """Each pixel's mean and standard deviation over the unaugmented images of ``batch``."""
+        std, mean = torch.std_mean(self._z_scored(self.images[:, 0]), 0, correction=0)
+        return mean, torch.where(std > 1e-6, std, 1)
+
+    def _z_scored(self, pixels: Tensor) -> Tensor:
+        return (pixels / 255 - self.mean) / self.std  # Eq 50
+
     def head(self, count: int | None, variants: int | None = None) -> "Sequences":
         part = (slice(count), slice(variants))
         return replace(self, images=self.images[part], frame_index=self.frame_index[part])
 
     def batch(
-        self, rows: Tensor | slice, variants: Tensor | int = 0, dtype: torch.dtype = torch.float32
+        self,
+        rows: Tensor | slice,
+        variants: Tensor | int = 0,
+        dtype: torch.dtype = torch.float32,
+        steps: Tensor | None = None,
     ) -> Batch:
-        image = (self.images[rows, variants] / 255 - self.mean) / self.std  # Eq 50
-        packed = self.frames[self.frame_index[rows, variants]]
+        """``steps`` is (batch, time), and chooses the masks of each sequence. Default: all."""
+        image, index = self._z_scored(self.images[rows, variants]), self.frame_index[rows, variants]
+        packed = self.frames[index if steps is None else index.gather(1, steps)]
         masks = torch.nn.functional.embedding(packed.int(), self.bits.to(dtype))
         return Batch(image, masks.flatten(-2)[..., : self.size])
 
@@ -96,28 +130,20 @@ class Sequences:
         for first in range(0, len(self), batch):
             yield self.batch(slice(first, first + batch), dtype=dtype)
 
-    def draw(self, seed: int, epoch: int, batch: int, count: int) -> list[tuple[Tensor, Tensor]]:
-        """An epoch's ``count`` batches as (rows, variants).
-
-        A pass takes every image once, in one of its variants; passes repeat until there are enough.
-        """
-        random = np.random.default_rng([seed, epoch])
-        batches: list[tuple[Tensor, Tensor]] = []
-        while len(batches) < count:
-            order = random.permutation(len(self))
-            picks = np.stack([order, random.integers(self.images.shape[1], size=len(self))])
-            rows, variants = torch.from_numpy(picks).to(self.images.device)
-            batches += zip(rows.split(batch), variants.split(batch), strict=True)
-        return batches[:count]
-
 
 class Stream:
-    """A split that is read a part at a time, for a pass whose memory does not grow with it."""
+    """A split that is read a part at a time, for a pass whose memory does not grow with it.
 
-    def __init__(self, stores: dict[str, Path], split: str, device: torch.device) -> None:
-        self.count = Store(stores["images"]).shape(split)[0]
-        self.load = partial(Sequences.load, stores, split, device)
+    It holds the first ``count`` images, or all, without augmentation.
+    """
+
+    def __init__(
+        self, stores: dict[str, Path], split: str, device: torch.device, count: int | None = None
+    ) -> None:
+        self.count = count or Store(stores["images"]).shape(split)[0]
+        self.load = partial(Sequences.load, stores, split, device, 1)
 
     def __iter__(self) -> Iterator[Sequences]:
-        for first in range(0, self.count, PART):
-            yield self.load(start=first, stop=first + PART)
+        # Parts of equal size, so that the last is never a lone image with no other to swap with.
+        for rows in np.array_split(np.arange(self.count), math.ceil(self.count / PART)):
+            yield self.load(start=int(rows[0]), stop=int(rows[-1]) + 1)

@@ -1,13 +1,22 @@
 """Everything that is kept of one predictor's pass over the test split."""
 
 import time
+from collections.abc import Iterable
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from echolevel.config.training import Target
 from echolevel.data.batches import Sequences
-from echolevel.evaluation.inference import WINDOW, batches, closed_loop, confusion, windows
+from echolevel.evaluation.inference import (
+    WINDOW,
+    batches,
+    closed_loop,
+    confusion,
+    next_step_counts,
+    windows,
+)
 from echolevel.evaluation.metrics import THRESHOLDS, Array
 from echolevel.models.base import Batch, Model
 from echolevel.progress import Progress
@@ -33,57 +42,76 @@ def _stored(value: Tensor) -> Array:
     return np.packbits(array, axis=-1) if value.dtype == torch.bool else array
 
 
-def _count_next_step(model: Model, batch: Batch) -> dict[str, Tensor]:
-    start, steps, sweeps = batch.masks[:, :1].float(), [], []
-    for before, logits, truth in windows(model, batch):
+def _count_next_step(
+    model: Model, batch: Batch, start: Tensor, last_only: bool
+) -> dict[str, Tensor]:
+    """``start`` is M_0, as (batch, 1, height, width)."""
+    steps, sweeps = [], []
+    for before, logits, truth in windows(model, batch, last_only):
         predicted = (logits > 0).float()
+        moved, left = (predicted - start).abs_(), (truth - start).abs_()
         steps.append(
             {
                 "next_step": confusion(predicted, truth),
                 "changed": (truth - before).abs_().sum((2, 3)).int(),
-                "like_start": start[0].numel() - (predicted - start).abs_().sum((2, 3)).int(),
+                "like_start": start[0].numel() - moved.sum((2, 3)).int(),
+                "left_start": left.sum((2, 3)).int(),
+                "kept_start": (left - left * moved).sum((2, 3)).int(),
                 "example_next_step": predicted[:EXAMPLES].bool(),
             }
         )
         sweeps.append(by_threshold(logits, truth))
     counts = {name: torch.cat([window[name] for window in steps], 1) for name in steps[0]}
-    return counts | {"thresholds": torch.stack(sweeps).sum(0)}
-
-
-def _count_batch(model: Model, batch: Batch, decoding: str) -> tuple[dict[str, Array], float]:
-    counts = _count_next_step(model, batch)
-    started = time.perf_counter()
-    rolled = closed_loop(model, batch, decoding)
-    counts["last"] = rolled[:, -1].cpu()  # which waits for a GPU
-    seconds = time.perf_counter() - started
-    pieces = (masks.split(WINDOW, 1) for masks in (rolled, batch.masks[:, 1:]))
-    counts["rollout"] = torch.cat(list(map(confusion, *pieces)), 1)
-    counts["example_truth"] = batch.masks[:EXAMPLES].bool()
-    counts["example_rollout"] = rolled[:EXAMPLES]
-    return {name: _stored(value) for name, value in counts.items()}, seconds
+    truth = batch.masks[:EXAMPLES].bool()
+    return counts | {"thresholds": torch.stack(sweeps).sum(0), "example_truth": truth}
 
 
 class Counts:
-    """One predictor's score file, filled in as the parts of a split are added in order."""
+    """One predictor's score file, filled in as the parts of a split are added in order.
 
-    def __init__(self, model: Model, images: int, decoding: str) -> None:
-        self.model, self.images, self.decoding = model, images, decoding
+    Without a ``decoding`` it makes no roll-out.
+    """
+
+    def __init__(self, model: Model, images: int, decoding: str | None, target: Target) -> None:
+        self.model, self.images, self.decoding, self.target = model, images, decoding, target
         self.arrays: dict[str, Array] = {}
         self.done = 0
         self.rollout_seconds = 0.0
         self.progress = Progress("test images", images)
 
-    def add(self, part: Sequences) -> None:
-        self.arrays.setdefault("example_images", part.images[:EXAMPLES, 0].cpu().numpy())
+    def add(self, whole: Sequences) -> None:
+        self.arrays.setdefault("example_images", whole.images[:EXAMPLES, 0].cpu().numpy())
+        part, first = whole.for_target(self.target), self.done
         for batch in batches(self.model, part):
-            pieces, seconds = _count_batch(self.model, batch, self.decoding)
-            # Copied into place: small arrays kept from each batch would fragment the heap for good.
-            for name, piece in pieces.items():
-                if name not in self.arrays:
-                    rows = min(EXAMPLES, self.images) if name.startswith("example") else self.images
-                    self.arrays[name] = np.empty((rows, *piece.shape[1:]), piece.dtype)
-                place = self.arrays[name][self.done : self.done + len(piece)]
-                place[:] = piece[: len(place)]
-            self.rollout_seconds += seconds
+            rows = slice(self.done - first, self.done - first + len(batch.image))
+            step_zero = whole.frame_index.new_zeros(len(batch.image), 1)
+            start = whole.batch(rows, steps=step_zero).masks
+            counts = _count_next_step(self.model, batch, start, part.last_only)
+            if self.decoding is not None:
+                counts |= self._count_rollout(batch, self.decoding)
+            for name, value in counts.items():
+                self._store(name, _stored(value), self.done)
             self.done += len(batch.image)
             self.progress.update(self.done)
+        self._store("swapped", next_step_counts(self.model, part.with_swapped_images())[0], first)
+
+    def add_training_images(self, parts: Iterable[Sequences]) -> None:
+        counts = [next_step_counts(self.model, part.for_target(self.target))[0] for part in parts]
+        self.arrays["train"] = np.concatenate(counts)
+
+    def _count_rollout(self, batch: Batch, decoding: str) -> dict[str, Tensor]:
+        started = time.perf_counter()
+        rolled = closed_loop(self.model, batch, decoding)
+        last = rolled[:, -1].cpu()  # which waits for a GPU
+        self.rollout_seconds += time.perf_counter() - started
+        pieces = (masks.split(WINDOW, 1) for masks in (rolled, batch.masks[:, 1:]))
+        counts = torch.cat(list(map(confusion, *pieces)), 1)
+        return {"last": last, "rollout": counts, "example_rollout": rolled[:EXAMPLES]}
+
+    def _store(self, name: str, piece: Array, first: int) -> None:
+        """Copy into one array: small arrays kept from each batch would fragment the heap."""
+        if name not in self.arrays:
+            rows = min(EXAMPLES, self.images) if name.startswith("example") else self.images
+            self.arrays[name] = np.empty((rows, *piece.shape[1:]), piece.dtype)
+        place = self.arrays[name][first : first + len(piece)]
+        place[:] = piece[: len(place)]

@@ -20,10 +20,14 @@ def run(task: Task, settings: ScoreSettings) -> None:
     model, saved = load_model(task.inputs["weights"].parent, task.site.source)
     torch.manual_seed(saved.seed)
     data = Stream(task.inputs, "test", device)
-    counts = Counts(model.to(device), data.count, saved.decoding)
+    every_frame = saved.training.target_frame is None
+    decoding = saved.decoding if every_frame else None
+    counts = Counts(model.to(device), data.count, decoding, saved.training)
     for part in data:
         counts.add(part)
+    if not every_frame:
+        counts.add_training_images(Stream(task.inputs, "train", device, saved.train_images))
     write_scores(counts.arrays, *(task.outputs[name] for name in ("scores", "summary", "masks")))
     write_json(task.outputs["echo"], probe(model, data.load(stop=2).batch(slice(None))))
-    seconds = counts.rollout_seconds / data.count
+    seconds = counts.rollout_seconds / data.count if every_frame else None
     write_json(task.outputs["timing"], {"seconds_per_image": seconds, "threads": task.threads})

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
 
 from echolevel.data.batches import Sequences
+from echolevel.evaluation.losses import LOSSES
 from echolevel.evaluation.metrics import Array, frame_score, mean_scores
 from echolevel.models.base import Batch, Model
 from echolevel.models.rollout import roll_out
@@ -36,12 +36,22 @@ def confusion(predicted: Tensor, truth: Tensor) -> Tensor:
 
 
 @torch.no_grad()
-def windows(model: Model, batch: Batch) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
+def windows(
+    model: Model, batch: Batch, last_only: bool = False
+) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
     """A few steps at a time: the solver's masks, the logits from them, and the true next masks.
 
     Whole sequences of logits would take most of a job's memory, and would not stay in the cache.
     """
     model.eval()
+    if last_only:
+        masks = batch.masks.float()
+        yield (
+            masks[:, -2:-1],
+            model.predict_last(batch.image, masks[:, :-1])[:, None],
+            masks[:, -1:],
+        )
+        return
     state = None
     for first in range(0, batch.masks.shape[1] - 1, WINDOW):
         masks = batch.masks[:, first : first + WINDOW + 1].float()
@@ -60,18 +70,28 @@ def closed_loop(model: Model, batch: Batch, decoding: str) -> Tensor:
     return rolled
 
 
-def next_step(model: Model, data: Sequences) -> tuple[dict[str, float], Array]:
-    """The mean loss and scores of next-step prediction, and each image's mean IoU."""
-    counts, loss, done = np.empty((len(data), data.steps, 4), np.int32), 0.0, 0
+def next_step_counts(
+    model: Model, data: Sequences, loss: str = "cross_entropy"
+) -> tuple[Array, float]:
+    """The (images, steps, 4) counts of predictions from the solver's masks, and their mean loss."""
+    steps = 1 if data.last_only else data.steps
+    counts, total, done = np.empty((len(data), steps, 4), np.int32), 0.0, 0
     for batch in batches(model, data):
         losses, parts = [], []
-        for _, logits, truth in windows(model, batch):
-            losses.append(binary_cross_entropy_with_logits(logits, truth) * truth.shape[1])
+        for _, logits, truth in windows(model, batch, data.last_only):
+            losses.append(LOSSES[loss](logits, truth) * truth.shape[1])
             parts.append(confusion(logits > 0, truth))
-        loss += float(sum(losses)) * len(batch.image)
+        total += float(sum(losses)) * len(batch.image)
         counts[done : (done := done + len(batch.image))] = torch.cat(parts, 1).cpu()
-    scores = {"loss": loss / (len(data) * data.steps), **mean_scores(counts)}
-    return scores, frame_score(counts, "iou").mean(1)
+    return counts, total / (len(data) * steps)
+
+
+def next_step(
+    model: Model, data: Sequences, loss: str = "cross_entropy"
+) -> tuple[dict[str, float], Array]:
+    """The mean loss and scores of next-step prediction, and each image's mean IoU."""
+    counts, mean_loss = next_step_counts(model, data, loss)
+    return {"loss": mean_loss, **mean_scores(counts)}, frame_score(counts, "iou").mean(1)
 
 
 def typical_rollout_iou(model: Model, data: Sequences, decoding: str) -> float:

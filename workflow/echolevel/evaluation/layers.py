@@ -38,7 +38,7 @@ def trace(model: Model, size: int) -> list[dict[str, Any]]:
         if name == "recurrent" or not (list(layer.children()) or name.startswith("recurrent.")):
             layer.register_forward_hook(partial(note, name))
     with torch.no_grad():
-        model.eval()(torch.zeros(1, size, size), torch.zeros(1, 1, size, size), None)
+        model.eval().predict_last(torch.zeros(1, size, size), torch.zeros(1, 1, size, size))
     return layers
 
 

@@ -5,10 +5,16 @@
 ``rollout``     (images, steps, 4)    the same for the model fed its own masks
 ``changed``     (images, steps)       pixels that the solver flips: the errors of ``copy``
 ``like_start``  (images, steps)       pixels of the next-step prediction that equal M_0
+``left_start``  (images, steps)       pixels of the true mask that differ from M_0
+``kept_start``  (images, steps)       those of them that are still predicted as in M_0
+``swapped``     (images, steps, 4)    as ``next_step``, with another sequence's image
 ``thresholds``  (images, 19, 4)       next-step counts summed over steps, at 0.05 to 0.95
 ``last``        (images, H, W/8)      the roll-out's last mask, bit-packed
 ``example_*``                         the first images, and their true and predicted sequences
 ==============  ====================  ========================================================
+
+With ``training.target_frame`` there is one step and no roll-out, and ``train`` holds the counts of
+the training images. Release 0.3.0 stored no ``left_start``, ``kept_start`` or ``swapped``.
 """
 
 from collections.abc import Mapping

@@ -7,8 +7,13 @@ The summary:
 ====================================  ========  ==============================================
 ``iou`` ``precision`` ``recall``      (images)  next-step scores, each a mean over the frames
 ``f1``
+``macro_precision`` ``macro_recall``  (images)  the same, averaged over both classes
+``macro_f1``
+``swapped_iou``                       (images)  next-step IoU with another sequence's image
 ``rollout_iou``                       (images)  IoU of the roll-out's last mask
 ``like_start``                        (images)  share of predicted pixels that are as in M_0
+``start_kept``                        (images)  that share, where the truth has left M_0
+``start_bias``                        (images)  ``start_kept``, less the error rate elsewhere
 ``wrong_pixels`` ``changed_pixels``   (images)  the errors of the model, and those of ``copy``
 ``curve_rollout``                     (steps)   mean IoU at each step of the roll-out
 ``curve_iou`` ``curve_precision``     (19)      mean next-step scores at each threshold
@@ -22,6 +27,9 @@ The masks, bit-packed along each row:
 ``next_step``  (examples, H, W/8)    the last mask predicted from the solver's masks
 ``evolution``  (steps, H, W/8)       the first image's whole roll-out
 =============  ====================  ===========================================================
+
+With ``training.target_frame``, only that frame is scored and there is no roll-out. The summary then
+has the first seven scores for each training image too, as ``train_iou`` and so on.
 """
 
 from collections.abc import Mapping
@@ -29,38 +37,56 @@ from pathlib import Path
 
 import numpy as np
 
-from echolevel.evaluation.metrics import METRICS, Array, frame_score, wrong_pixels
+from echolevel.evaluation.metrics import MACRO_METRICS, METRICS, Array, frame_score, wrong_pixels
 from echolevel.evaluation.scorefile import read_arrays, write_arrays
 
 CURVE = "curve_"  # starts the name of every array that is not per image
 
 
+def _image_scores(counts: Array, prefix: str = "") -> dict[str, Array]:
+    return {prefix + name: frame_score(counts, name).mean(1) for name in METRICS + MACRO_METRICS}
+
+
+def _start_scores(left: Array, kept: Array, wrong: Array, pixels: int) -> dict[str, Array]:
+    """How far errors lean toward M_0, from (images, steps) counts.
+
+    Any error on a pixel that has left M_0 counts as keeping it, so white noise keeps a half. The
+    bias subtracts each frame's error rate on the other pixels: white noise has 0, and M_0 has 1.
+    """
+    by_chance = left * ((wrong - kept) / np.maximum(pixels - left, 1))
+    total = np.maximum(left.sum(1), 1)
+    return {"start_kept": kept.sum(1) / total, "start_bias": (kept - by_chance).sum(1) / total}
+
+
 def summarise(counts: Mapping[str, Array]) -> dict[str, Array]:
     next_step = counts["next_step"]
-    rollout = frame_score(counts["rollout"], "iou")
-    return {
-        **{metric: frame_score(next_step, metric).mean(1) for metric in METRICS},
-        "rollout_iou": rollout[:, -1],
-        "like_start": counts["like_start"].mean(1) / next_step[0, 0].sum(),
-        "wrong_pixels": wrong_pixels(next_step).sum(1),
+    wrong, pixels = wrong_pixels(next_step), next_step[0, 0].sum()
+    summary = _image_scores(next_step) | {
+        "like_start": counts["like_start"].mean(1) / pixels,
+        "wrong_pixels": wrong.sum(1),
         "changed_pixels": counts["changed"].sum(1, dtype=np.int64),
-        CURVE + "rollout": rollout.mean(0),
-        **{
-            CURVE + metric: frame_score(counts["thresholds"], metric).mean(0)
-            for metric in ("iou", "precision", "recall")
-        },
     }
+    for metric in ("iou", "precision", "recall"):
+        summary[CURVE + metric] = frame_score(counts["thresholds"], metric).mean(0)
+    if "rollout" in counts:
+        rollout = frame_score(counts["rollout"], "iou")
+        summary |= {"rollout_iou": rollout[:, -1], CURVE + "rollout": rollout.mean(0)}
+    if "swapped" in counts:
+        summary["swapped_iou"] = frame_score(counts["swapped"], "iou").mean(1)
+    if "left_start" in counts:
+        summary |= _start_scores(counts["left_start"], counts["kept_start"], wrong, pixels)
+    if "train" in counts:
+        summary |= _image_scores(counts["train"], "train_")
+    return summary
 
 
 def write_scores(counts: Mapping[str, Array], scores: Path, summary: Path, masks: Path) -> None:
     """Write one predictor's counts in full, and the two small files."""
     write_arrays(scores, counts)
     write_arrays(summary, summarise(counts))
-    shown = {
-        "last": counts["last"],
-        "next_step": counts["example_next_step"][:, -1],
-        "evolution": counts["example_rollout"][0],
-    }
+    shown = {"next_step": counts["example_next_step"][:, -1]}
+    if "rollout" in counts:
+        shown |= {"last": counts["last"], "evolution": counts["example_rollout"][0]}
     write_arrays(masks, shown)
 
 

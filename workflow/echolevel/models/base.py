@@ -26,6 +26,10 @@ class Model(nn.Module):
     informed: bool = False
     #: Whether a training step never waits for the GPU, so that a CUDA graph can replay it.
     capturable: bool = False
+    #: Whether ``training.sampling: auto`` means shuffled windows.
+    learns_from_windows: bool = False
+    #: How many of the masks before a window ``window_state`` gets.
+    past_masks: int = 0
 
     def forward(self, image: Tensor, masks: Tensor, state: State | None) -> tuple[Tensor, State]:
         """Return the logits of M_t+1 for each M_t in ``masks``, and the state after the last.
@@ -35,6 +39,18 @@ class Model(nn.Module):
         as feeding it whole.
         """
         raise NotImplementedError
+
+    def window_state(self, past: Tensor, previous: State) -> State:
+        """The state in which a batch of training windows starts. With ``()``, it is None.
+
+        ``past`` is the ``past_masks`` masks before each window. ``previous`` is the state in which
+        the last batch ended, or ``()``.
+        """
+        return ()
+
+    def predict_last(self, image: Tensor, masks: Tensor) -> Tensor:
+        """The (batch, height, width) logits of the one mask that follows all of ``masks``."""
+        return self(image, masks, None)[0][:, -1]
 
 
 class ReadoutModel(Model):

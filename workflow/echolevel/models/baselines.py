@@ -2,7 +2,7 @@
 
 import torch
 from torch import Tensor
-from torch.nn.functional import pad
+from torch.nn.functional import adaptive_avg_pool2d, interpolate, pad
 
 from echolevel.models.base import Model, State
 from echolevel.models.regions import region_means
@@ -44,9 +44,36 @@ class Threshold(Model):
         return state[0].expand_as(masks), state
 
 
+class Checkerboard(Model):
+    """M_0 for ever."""
+
+    def forward(self, image: Tensor, masks: Tensor, state: State | None) -> tuple[Tensor, State]:
+        state = state or (SURE * (2 * masks[:, :1] - 1),)
+        return state[0].expand_as(masks), state
+
+
+class Thumbnail(Model):
+    """M_0 for the first ``switch`` predictions, then the last mask shrunk to 4x4 pixels."""
+
+    side = 4
+
+    def __init__(self, switch: int = 0) -> None:
+        super().__init__()
+        self.switch = switch
+
+    def forward(self, image: Tensor, masks: Tensor, state: State | None) -> tuple[Tensor, State]:
+        start, done = state or (masks[:, :1], masks.new_zeros(()))
+        small = (adaptive_avg_pool2d(masks, self.side) > 0.5).to(masks.dtype)
+        early = done + torch.arange(masks.shape[1], device=masks.device) < self.switch
+        shown = torch.where(early[:, None, None], start, interpolate(small, masks.shape[-2:]))
+        return SURE * (2 * shown - 1), (start, done + masks.shape[1])
+
+
 BASELINES: dict[str, type[Model]] = {
     "white_noise": WhiteNoise,
     "copy": Copy,
     "all_foreground": AllForeground,
     "threshold": Threshold,
+    "checkerboard": Checkerboard,
+    "thumbnail": Thumbnail,
 }

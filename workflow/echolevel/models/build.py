@@ -7,14 +7,11 @@ from types import ModuleType
 
 import torch
 
-from echolevel.config.options import KINDS
+from echolevel.config.options import OPTIONS
 from echolevel.config.training import ModelSpec
 from echolevel.errors import UserError
 from echolevel.models.base import Model
 from echolevel.models.memoryless import Memoryless
-
-#: Each built-in model's class of options, by the path of its own class.
-OPTIONS = {kind.path: kind.options for kind in KINDS.values()}
 
 
 def build_model(spec: ModelSpec, size: int, seed: int, source: str | None = None) -> Model:

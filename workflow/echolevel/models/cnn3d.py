@@ -77,6 +77,8 @@ class WindowConv(nn.Conv3d):
 
 class CNN3D(Model):
     capturable = True
+    learns_from_windows = True
+    past_masks = PAST
 
     def __init__(self, size: int, options: DenseOptions) -> None:
         super().__init__()
@@ -89,6 +91,9 @@ class CNN3D(Model):
         self.drop2 = nn.Dropout2d(options.dropout)
         side = ((size - 13) // 2 - 13) // 2
         self.head = Head(CHANNELS * side**2, options.dense, size)
+
+    def window_state(self, past: Tensor, previous: State) -> State:
+        return (mask_channel(past, self.options.mask_input),)
 
     def forward(self, image: Tensor, masks: Tensor, state: State | None) -> tuple[Tensor, State]:
         frames = mask_channel(masks, self.options.mask_input)

@@ -8,15 +8,17 @@ from echolevel.models.layers import RectifiedDropout, even_pixels, mask_channel
 
 
 class FrameConv(nn.Conv2d):
-    """The first convolution, of [I, M_t] with stride 2 and dilation 2, given the even pixels."""
+    """The first convolution, of [I, M_t]. With dilation 2, it is given only the even pixels."""
 
     def forward(self, image: Tensor, masks: Tensor) -> Tensor:  # type: ignore[override]
         batch, steps, height, width = masks.shape
+        stride = self.stride[0] // self.dilation[0]
         # The image is the same in every frame, so it is convolved once.
-        still = conv2d(_channels_last(image), self.weight[:, :1], self.bias)
-        moving = conv2d(_channels_last(masks.reshape(-1, height, width)), self.weight[:, 1:])
+        still = conv2d(_channels_last(image), self.weight[:, :1], self.bias, stride)
+        planes = _channels_last(masks.reshape(-1, height, width))
+        moving = conv2d(planes, self.weight[:, 1:], None, stride)
         still, moving = still.permute(0, 2, 3, 1), moving.permute(0, 2, 3, 1)
-        both = moving.unflatten(0, (batch, steps)) + still[:, None]  # (B, T, 26, 26, 32)
+        both = moving.unflatten(0, (batch, steps)) + still[:, None]  # (B, T, H, W, channels)
         return both.flatten(0, 1).permute(0, 3, 1, 2)
 
 

@@ -40,6 +40,18 @@ class RectifiedDropout(nn.Module):
         return x.relu_()
 
 
+class PixelZScore(nn.Module):
+    """Z-scores each pixel with its own statistics, which training sets and the weights keep."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.mean = nn.Buffer(torch.zeros(size, size))
+        self.std = nn.Buffer(torch.ones(size, size))
+
+    def forward(self, image: Tensor) -> Tensor:
+        return (image - self.mean) / self.std
+
+
 def even_pixels(x: Tensor) -> Tensor:
     """All that a convolution with stride 2 and dilation 2 ever reads: one pixel in four."""
     return x[..., ::2, ::2]

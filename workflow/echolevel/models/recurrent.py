@@ -5,11 +5,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from echolevel.config.options import CESNOptions, RecurrentOptions
+from echolevel.config.options import CellOptions, CESNOptions, RecurrentOptions
 from echolevel.models.base import Model, State
 from echolevel.models.encoder import Encoder
 from echolevel.models.layers import Head
 from echolevel.models.precision import products
+
+RESET = 1 / 16  # the chance that a training window starts at zero, as a sequence does
 
 
 class _WindowGradient(torch.autograd.Function):
@@ -38,7 +40,7 @@ class Cell(nn.Module):
     gates = 1
     parts = 1  # tensors in the state, the hidden one first
 
-    def __init__(self, inputs: int, options: RecurrentOptions) -> None:
+    def __init__(self, inputs: int, options: CellOptions) -> None:
         super().__init__()
         units = options.units
         self.input = nn.Linear(inputs, self.gates * units)
@@ -71,6 +73,7 @@ class RecurrentNetwork(Model):
     """A subclass names its ``cell``, which is built from the number of inputs and the options."""
 
     capturable = True
+    learns_from_windows = True
     cell: type[nn.Module]
 
     def __init__(self, size: int, options: RecurrentOptions | CESNOptions) -> None:
@@ -79,6 +82,19 @@ class RecurrentNetwork(Model):
         self.encoder = Encoder(size, options.dropout, options.mask_input)
         self.recurrent = self.cell(self.encoder.features, options)
         self.head = Head(options.units, options.dense, size)
+
+    def window_state(self, past: Tensor, previous: State) -> State:
+        """A trained cell goes on from the unrelated window before it. A reservoir starts at zero.
+
+        A cell that starts every short window at zero never learns to forget. Its state then drifts
+        over a whole sequence, and its scores fall as training goes on.
+        """
+        if not isinstance(cell := self.recurrent, Cell):
+            return ()
+        if not previous:
+            return past.new_zeros(cell.parts, len(past), cell.hidden.in_features).unbind()
+        kept = torch.rand(len(past), 1, device=past.device) > RESET
+        return tuple(part * kept for part in previous)
 
     def forward(self, image: Tensor, masks: Tensor, state: State | None) -> tuple[Tensor, State]:
         with products(image.device, self.mixed_precision):

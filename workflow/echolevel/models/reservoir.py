@@ -48,12 +48,13 @@ class Reservoir(nn.Module):
             state = rounded + (state - state.detach())  # the gradient passes straight through
         return state
 
-    def forward(self, x: Tensor, state: State | None) -> tuple[Tensor, State]:
+    def forward(self, x: Tensor, state: State | None, repeats: int = 0) -> tuple[Tensor, State]:
+        """The first input is given ``repeats`` more times, whose states are not returned."""
         projected = x.transpose(0, 1) @ self.input_weights.T  # (T, B, units)
         weights = self.weights.to(projected.dtype)
         now = self.weights.new_zeros(len(x), len(weights)) if state is None else state[0]
         states = []
-        for x_t in projected:
+        for x_t in [projected[0]] * repeats + list(projected):
             now = self.update(now, _drive(x_t, now.to(x_t.dtype), weights).float())
             states.append(now)
-        return torch.stack(states, 1), (now,)
+        return torch.stack(states[repeats:], 1), (now,)

@@ -9,11 +9,12 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import Tensor
 
+from echolevel.config.options import OPTIONS
 from echolevel.config.training import SavedSettings
 from echolevel.errors import UserError
 from echolevel.files import atomic, check_format, read_json, write_json
 from echolevel.models.base import Model
-from echolevel.models.build import OPTIONS, build_model
+from echolevel.models.build import build_model
 from echolevel.models.upgrade import upgraded_model, upgraded_weights
 
 FORMAT = 3
@@ -60,6 +61,17 @@ def load_model(folder: Path, source: str | None = None) -> tuple[Model, SavedSet
     except (SafetensorError, RuntimeError, KeyError) as error:
         raise UserError(f"cannot load {folder / 'weights.safetensors'}: {error}") from error
     return model.eval(), settings
+
+
+def load_segmenter(folder: Path, source: str | None = None) -> tuple[Model, SavedSettings]:
+    """A model that can be rolled out from an image alone."""
+    if (target := read_settings(folder).training.target_frame) is not None:
+        raise UserError(
+            f"{folder} cannot segment an image: it was trained as the author's code does, to "
+            f"predict the solver's frame {target} from the frames before it. Choose a model of "
+            "the experiment as written, such as local_esn."
+        )
+    return load_model(folder, source)
 
 
 @contextmanager

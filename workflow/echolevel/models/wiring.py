@@ -77,6 +77,8 @@ def _links(
 @lru_cache(maxsize=1)  # search points with one sparsity share this matrix, up to scale
 def unit_matrix(units: int, sparsity: float, topology: str, seed: int) -> Matrix:
     """Uniform weights, of which a share ``sparsity`` is zero, scaled to spectral radius 1."""
+    if sparsity == 1:
+        return np.zeros((units, units), np.float32)
     wiring, weights = np.random.default_rng(seed).spawn(2)
     matrix = weights.random((units, units), np.float32)
     matrix -= 0.5  # in place, here and below: fresh memory costs more than the arithmetic

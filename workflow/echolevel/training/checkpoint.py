@@ -32,6 +32,7 @@ class Position:
     history: list[Row] = field(default_factory=list)
     best_epoch: int = 0
     seconds: float = 0.0
+    cpu_seconds: float = 0.0
 
 
 class Checkpoint:

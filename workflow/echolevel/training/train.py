@@ -30,9 +30,8 @@ def run(task: Task, settings: TrainSettings) -> None:
     job = TrainingJob(task, variants=None if settings.training.augmented else 1)
     trainer, outcome = job.fit(settings, "run")
     model = trainer.model
-    decodings = {
-        name: typical_rollout_iou(model, trainer.validation, name) for name in settings.decodings
-    }
+    names = settings.decodings if settings.training.target_frame is None else []
+    decodings = {name: typical_rollout_iou(model, trainer.validation, name) for name in names}
     saved = SavedSettings(
         format=FORMAT,
         model=settings.model,
@@ -41,7 +40,7 @@ def run(task: Task, settings: TrainSettings) -> None:
         **dict(outcome),
         search=search,
         decodings=decodings,
-        decoding=max(decodings, key=decodings.__getitem__),
+        decoding=max(decodings, key=decodings.__getitem__, default="threshold"),
         informed=model.informed,
         parameters=sum(p.numel() for p in model.parameters() if p.requires_grad),
         size=job.train.size,
@@ -60,6 +59,7 @@ def run(task: Task, settings: TrainSettings) -> None:
         task.outputs["timing"],
         {
             "seconds": trainer.position.seconds,
+            "cpu_seconds": trainer.position.cpu_seconds,
             "peak_memory_mb": torch.cuda.max_memory_allocated() >> 20
             if on_gpu
             else peak_memory_mb(),

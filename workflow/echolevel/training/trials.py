@@ -23,20 +23,24 @@ def run(task: Task, settings: TrialSettings) -> None:
         scored = job.validation.head(settings.training.validation_images)
     finished_path = task.scratch / "finished.json"
     finished: dict[str, Any] = (
-        read_json(finished_path) if finished_path.exists() else {"trials": [], "seconds": 0.0}
+        read_json(finished_path)
+        if finished_path.exists()
+        else {"trials": [], "seconds": 0.0, "cpu_seconds": 0.0}
     )
     progress = Progress("points", len(points), len(finished["trials"]))
     for index in range(len(finished["trials"]), len(points)):
         trainer, outcome = job.fit(at_point(settings, points[index]), f"point{index}")
-        scores, image_iou = next_step(trainer.model, scored)
+        training = trainer.training
+        scores, image_iou = next_step(trainer.model, scored.for_target(training), training.loss)
         trial = {"point": points[index], **dict(outcome), **scores}
         if is_sweep:
             trial["image_iou"] = image_iou.tolist()
             trial["echo"] = probe(trainer.model, job.validation.batch(slice(2)))
         finished["trials"].append(trial)
         finished["seconds"] += trainer.position.seconds
+        finished["cpu_seconds"] += trainer.position.cpu_seconds
         write_json(finished_path, finished)
         remove(task.scratch / f"point{index}.safetensors")
         progress.update(index + 1)
     write_json(task.outputs["trials"], finished["trials"])
-    write_json(task.outputs["timing"], {"seconds": finished["seconds"]})
+    write_json(task.outputs["timing"], {key: finished[key] for key in ("seconds", "cpu_seconds")})

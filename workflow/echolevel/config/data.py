@@ -90,16 +90,19 @@ class DownloadSettings(Section):
     supplied_sha256: str | None
 
 
-class PrepareSettings(Section):
+class SourceSettings(Section):
     #: A built-in dataset's name, or "folder".
     source: str
     images: int | None
     seed: int
+    group_by: str | None = None
+    files_sha256: str | None = None
+
+
+class PrepareSettings(SourceSettings):
     size: int
     split: Split
     augment: Augment
-    group_by: str | None = None
-    files_sha256: str | None = None
     solver: SolverInput = Field(default_factory=SolverInput)
 
 

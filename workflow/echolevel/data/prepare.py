@@ -1,9 +1,10 @@
 """The prepare stage: grey, resize, split by image, augment, store."""
 
-from collections.abc import Iterator
 from itertools import product
+from operator import itemgetter
 
 import numpy as np
+from numpy.typing import NDArray
 
 from echolevel.config.data import PrepareSettings
 from echolevel.data import originals, sources, store
@@ -17,43 +18,28 @@ from echolevel.progress import Progress
 from echolevel.task import Task
 
 
-def _pictures(task: Task, settings: PrepareSettings) -> Iterator[sources.Picture]:
-    source = settings.source
-    if source == "samples":
-        yield from sources.samples(settings.images or 0, settings.seed)
-    elif source == "folder":
-        yield from sources.folder(task.site.files, settings.group_by)
-    for path in task.inputs_under("archive").values():
-        if source == "wsd":
-            pictures = sources.wsd(path)
-        elif source == "bsd":
-            pictures = sources.bsd(path)
-        else:
-            pictures = sources.cifar(path, label_bytes=1 if source == "cifar10" else 2)
-        if (first := next(pictures, None)) is None:
-            raise UserError(f"{path} holds no {source} images in the official layout")
-        yield first
-        yield from pictures
+def stored_pixels(picture: sources.Picture, size: int) -> NDArray[np.uint8]:
+    return to_bytes(resize(picture.pixels, size, size))
 
 
 def run(task: Task, settings: PrepareSettings) -> None:
     size, seed, wanted = settings.size, settings.seed, settings.images
     pictures = sorted(
         (
-            picture._replace(pixels=to_bytes(resize(picture.pixels, size, size)))  # type: ignore[arg-type]
-            for picture in _pictures(task, settings)
+            (p.name, p.group, p.label, stored_pixels(p, size))
+            for p in sources.pictures(task, settings)
         ),
-        key=lambda picture: picture.name,
+        key=itemgetter(0),
     )
     random = np.random.default_rng(seed)
     if wanted is not None:
         if wanted > len(pictures):
             raise UserError(f"{wanted} images are asked for, but there are only {len(pictures)}")
-        labels = np.array([picture.label for picture in pictures])
+        labels = np.array([label for _, _, label, _ in pictures])
         pictures = [pictures[index] for index in balanced_sample(labels, wanted, random)]
-    names, groups = [p.name for p in pictures], [p.group for p in pictures]
-    images = np.array([picture.pixels for picture in pictures], np.uint8)
-    del pictures
+    names, groups, _, pixels = map(list, zip(*pictures, strict=True))
+    images = np.array(pixels, np.uint8)
+    del pictures, pixels
     family, shares = families(images, groups), settings.split.model_dump(exclude={"order"})
     if settings.split.order == "file":
         splits = split_in_order(family, shares)
@@ -88,7 +74,7 @@ def run(task: Task, settings: PrepareSettings) -> None:
         if settings.augment.after_solver:
             store.add_array(group, store.MOVES, moves.shape)[:] = moves
         if settings.solver.own_size:
-            originals.write(draft, originals.decode(task, settings.source, wanted or 0, seed), ids)
+            originals.write(draft, sources.pictures(task, settings), ids)
     listing = {"images": {name: len(members) for name, members in splits.items()}, "ids": ids}
     if task.site.files:
         listing["sha256"] = {name: file.sha256 for name, file in task.site.files.items()}

@@ -8,14 +8,16 @@ import zipfile
 from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from echolevel.config.data import SourceSettings
 from echolevel.data.folders import group_of
-from echolevel.data.reader import Grey, grey, read_image
+from echolevel.data.reader import Grey, grey, read_image, read_pixels, stretch
 from echolevel.errors import UserError
-from echolevel.task import UserFile
+from echolevel.task import Task, UserFile
 
 PHOTOGRAPHS = """
     astronaut.png brick.png camera.png cell.png chelsea.png clock_motion.png coffee.png
@@ -31,7 +33,14 @@ class Picture(NamedTuple):
     name: str
     pixels: Grey
     group: str  # pictures of one group stay on one side of the split
+    #: The file's own values, grey or colour, which ``pixels`` may have been stretched from.
+    decoded: NDArray[Any]
     label: int = 0  # samples are balanced over labels
+
+
+def _picture(name: str, file: Any, group: str) -> Picture:
+    decoded = read_pixels(file)
+    return Picture(name, stretch(grey(decoded)), group, decoded)
 
 
 def samples(count: int, seed: int) -> Iterator[Picture]:
@@ -42,7 +51,8 @@ def samples(count: int, seed: int) -> Iterator[Picture]:
         for crop in range(len(range(index, count, len(PHOTOGRAPHS)))):
             side = int(min(photograph.shape) * random.uniform(0.35, 0.9))
             top, left = (random.integers(extent - side + 1) for extent in photograph.shape)
-            yield Picture(f"{name}#{crop}", photograph[top : top + side, left : left + side], name)
+            pixels = photograph[top : top + side, left : left + side]
+            yield Picture(f"{name}#{crop}", pixels, name, np.rint(pixels * 255).astype(np.uint8))
 
 
 def wsd_name(archive: Path, folder: str) -> str:
@@ -54,7 +64,7 @@ def wsd(path: Path) -> Iterator[Picture]:
         for member in archive.namelist():
             if match := WSD_IMAGE.search(member):
                 name = wsd_name(path, match[1])
-                yield Picture(name, read_image(io.BytesIO(archive.read(member))), name)
+                yield _picture(name, io.BytesIO(archive.read(member)), name)
 
 
 def _members(path: Path, pattern: re.Pattern[str]) -> Iterator[tuple[str, bytes]]:
@@ -66,7 +76,7 @@ def _members(path: Path, pattern: re.Pattern[str]) -> Iterator[tuple[str, bytes]
 
 def bsd(path: Path) -> Iterator[Picture]:
     for name, content in _members(path, BSD_IMAGE):
-        yield Picture(name, read_image(io.BytesIO(content)), name)
+        yield _picture(name, io.BytesIO(content), name)
 
 
 def cifar(path: Path, label_bytes: int) -> Iterator[Picture]:
@@ -78,7 +88,7 @@ def cifar(path: Path, label_bytes: int) -> Iterator[Picture]:
         for index, record in enumerate(records):
             colour = record[label_bytes:].reshape(3, 32, 32).transpose(1, 2, 0)
             name = f"{file}/{index:05}"
-            yield Picture(name, grey(colour), name, int(record[label_bytes - 1]))
+            yield Picture(name, grey(colour), name, colour, int(record[label_bytes - 1]))
 
 
 def unchanged(planned: UserFile) -> Path:
@@ -91,4 +101,24 @@ def unchanged(planned: UserFile) -> Path:
 
 def folder(files: dict[str, UserFile], group_by: str | None) -> Iterator[Picture]:
     for name, file in files.items():
-        yield Picture(name, read_image(unchanged(file)), group_of(name, group_by))
+        yield _picture(name, unchanged(file), group_of(name, group_by))
+
+
+def pictures(task: Task, settings: SourceSettings) -> Iterator[Picture]:
+    """All of a dataset, from the job's archives or the user's files."""
+    source = settings.source
+    if source == "samples":
+        yield from samples(settings.images or 0, settings.seed)
+    elif source == "folder":
+        yield from folder(task.site.files, settings.group_by)
+    for path in task.inputs_under("archive").values():
+        if source == "wsd":
+            found = wsd(path)
+        elif source == "bsd":
+            found = bsd(path)
+        else:
+            found = cifar(path, label_bytes=1 if source == "cifar10" else 2)
+        if (first := next(found, None)) is None:
+            raise UserError(f"{path} holds no {source} images in the official layout")
+        yield first
+        yield from found

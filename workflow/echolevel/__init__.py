@@ -11,9 +11,9 @@ if TYPE_CHECKING:
     from echolevel.solver.evolution import chan_vese
 
 __all__ = ["chan_vese", "load_scores", "read_image", "read_mask", "segment"]
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
-_HOMES = {
+PUBLIC = {
     "chan_vese": "echolevel.solver.evolution",
     "read_image": "echolevel.data.reader",
     "read_mask": "echolevel.data.masks",
@@ -24,6 +24,6 @@ _HOMES = {
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that the Snakefile and the command line start without numba.
-    if name not in _HOMES:
+    if name not in PUBLIC:
         raise AttributeError(f"module 'echolevel' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    return getattr(import_module(PUBLIC[name]), name)

@@ -1,107 +1,32 @@
-"""Checking a results folder against its records, and the records against today's project."""
+"""Checking a study against its records, and the records against today's project."""
 
-import os
-from collections import Counter
-from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 
-from echolevel.commands.manifest import MANIFEST, read_manifest
+from echolevel.commands.audit_files import (
+    Findings,
+    check_for_strangers,
+    check_outputs,
+    sound_records,
+)
+from echolevel.commands.audit_published import audit_published
+from echolevel.commands.manifest import MANIFEST
 from echolevel.engine.today import Today
 from echolevel.errors import UserError
 from echolevel.records.code import Code
-from echolevel.records.digests import file_digest, is_litter
 from echolevel.records.job import Job, is_report, record_path
 from echolevel.records.record import (
-    DamagedRecord,
     Output,
     Record,
     job_ids,
-    read_record,
     require_study,
 )
 from echolevel.records.staleness import (
-    UNSET,
     Change,
     changed_code,
-    changed_files,
-    changed_inputs,
     changed_job,
-    changed_settings,
     listed,
 )
-
-UNRECORDED = ("logs", ".checkpoints", ".local-copies")
-FILE_FAULTS = {"missing": "missing", "edited": "edited or damaged"}
-
-
-@dataclass
-class Findings:
-    faults: list[str] = field(default_factory=list)
-    remarks: list[str] = field(default_factory=list)
-    files: int = 0
-    records: int = 0
-    #: The study's jobs that have no result yet.
-    unbuilt: int = 0
-
-    def remark(self, text: str, names: Iterable[str]) -> None:
-        if found := listed(names):
-            self.remarks.append(f"{text}: {found}.")
-
-
-def _sound_records(root: Path, findings: Findings) -> list[Record]:
-    """Read the records, and check that each one's inputs are another's outputs."""
-    records = []
-    for job in job_ids(root):
-        try:
-            records.append(read_record(root, job))
-        except DamagedRecord as error:
-            findings.faults.append(f"damaged: {error}")
-    made = {path: digest for record in records for path, digest in record.made().items()}
-    for record in records:
-        findings.faults += [
-            f"no record: {root / entry.path}, an input of other jobs"
-            for entry in record.inputs.values()
-            if entry.path not in made
-        ]
-        findings.faults += [
-            f"stale: {root / output.path} was made from an earlier {change.text}"
-            for change in changed_inputs(record, made)
-            for output in record.outputs.values()
-        ]
-    findings.records += len(records)
-    accepted = [record.job for record in records if record.accepted]
-    findings.remark(f"{len(accepted)} made by other code, and accepted with --touch", accepted)
-    return records
-
-
-def _check_outputs(root: Path, outputs: list[Output], findings: Findings) -> None:
-    def faults(output: Output) -> list[str]:
-        try:
-            changes = list(changed_files(root, output, file_digest))
-        except OSError as error:
-            return [f"damaged: {root / output.path} ({error.strerror})"]
-        return [f"{FILE_FAULTS[change.kind]}: {root / change.text}" for change in changes]
-
-    with ThreadPoolExecutor(4) as pool:
-        findings.faults += (fault for found in pool.map(faults, outputs) for fault in found)
-    findings.files += sum(len(output.stored_files()) for output in outputs)
-
-
-def _check_for_strangers(root: Path, known: set[str], findings: Findings) -> None:
-    """``known`` has the files and the stores that may be there."""
-    for parent, folders, names in os.walk(root):
-        paths = {name: Path(parent, name) for name in sorted(folders + names)}
-        left = [
-            name
-            for name, path in paths.items()
-            if not (name in UNRECORDED or is_litter(path))
-            and path.relative_to(root).as_posix() not in known
-        ]
-        folders[:] = [name for name in left if name in folders]
-        findings.faults += [f"unrecorded: {paths[name]}" for name in left if name in names]
 
 
 def _as_built(today: Today, records: list[Record]) -> Today:
@@ -149,7 +74,7 @@ def _changes_today(
 
 
 def _audit_study(root: Path, today: Today, findings: Findings) -> None:
-    records = _sound_records(root, findings)
+    records = sound_records(root, findings)
     present: list[Output] = []
     absent: list[Output] = []
     for record in records:
@@ -157,10 +82,10 @@ def _audit_study(root: Path, today: Today, findings: Findings) -> None:
             # All of data/ and archives/ may be deleted, but not one file of a store.
             optional = name in record.absent or output.path.startswith(("data/", "archives/"))
             (absent if optional and not (root / output.path).exists() else present).append(output)
-    _check_outputs(root, present, findings)
+    check_outputs(root, present, findings)
     findings.remark("Not here, and made again when needed", (output.path for output in absent))
     known = {*map(record_path, job_ids(root)), *(output.path for output in present)}
-    _check_for_strangers(root, known, findings)
+    check_for_strangers(root, known, findings)
     changes = _changes_today(root, records, today, findings)
     for record in records:
         for kind in ("code", "settings", "inputs"):
@@ -172,76 +97,11 @@ def _audit_study(root: Path, today: Today, findings: Findings) -> None:
             ]
 
 
-def _audit_published(root: Path, today: Today, findings: Findings) -> None:
-    """Large intermediates are absent by design, and the project may have moved on since."""
-    manifest, code = read_manifest(root), Code()
-    absent: Counter[str] = Counter()
-    moved: list[Change] = []
-    recorded: set[str] = set()
-    for folder in manifest.folders:
-        records = _sound_records(root / folder, findings)
-        outputs = {Path(folder, o.path).as_posix(): o for r in records for o in r.outputs.values()}
-        _check_outputs(
-            root / folder, [o for n, o in outputs.items() if n in manifest.files], findings
-        )
-        absent.update(
-            o.path.partition("/")[0] for n, o in outputs.items() if n not in manifest.files
-        )
-        recorded |= outputs.keys()
-        moved += (c for r in records for c in changed_code(r, code.current(r.valid_code)))
-        if folder == ".":
-            findings.remarks.append(_settings_since(root, manifest.study, records, today))
-    others = [
-        Output(
-            path=name,
-            sha256=digest,
-            bytes=(root / name).stat().st_size if (root / name).exists() else 0,
-        )
-        for name, digest in manifest.files.items()
-        if name not in recorded
-    ]
-    _check_outputs(root, others, findings)
-    _check_for_strangers(root, {*manifest.files, MANIFEST}, findings)
-    counts = ", ".join(f"{count} under {kind}/" for kind, count in sorted(absent.items()))
-    findings.remarks += [
-        f"Not published, so not checked beyond their digests in the records: {counts}.",
-        f"The code has moved on since, in: {listed(sorted(c.text for c in moved), 12)}."
-        if moved
-        else "The code that made these results is today's.",
-    ]
-
-
-def _settings_since(root: Path, study: str, records: list[Record], today: Today) -> str:
-    try:
-        jobs = today.jobs(root.parent, study)
-    except UserError as error:
-        return f"Settings were not compared, because today's cannot be read: {error}"
-    if jobs is None:
-        return f"Settings were not compared: no config.yaml has the study {study}."
-    # Which copy of an archive this machine has is no setting, and nor is a key that is new.
-    computed = [r for r in records if r.rule != "download_archive" and not is_report(r.module)]
-    changes = [
-        change.text
-        for record in computed
-        if record.job in jobs
-        for change in changed_settings(record, jobs[record.job].settings)
-        if UNSET not in change.text
-    ]
-    changes += [f"{r.job} has left the study" for r in computed if r.job not in jobs]
-    published = {record.job for record in records}
-    changes += [
-        f"{j} is not published" for j in jobs if j.startswith("train") and j not in published
-    ]
-    if changes:
-        return f"The settings have moved on since: {listed(changes, 8)}."
-    return "The settings that made these results are today's."
-
-
 def audit(root: Path, today: Today | None = None) -> Findings:
     root = root.resolve() if root.name in ("", "..") else root
     require_study(root)
     findings = Findings()
-    check = _audit_published if (root / MANIFEST).exists() else _audit_study
+    check = audit_published if (root / MANIFEST).exists() else _audit_study
     check(root, today or Today(), findings)
     findings.faults = list(dict.fromkeys(findings.faults))
     return findings

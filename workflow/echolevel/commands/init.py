@@ -25,6 +25,7 @@ def init_folder(folder: Path) -> Iterator[str]:
     files = {
         "Snakefile": SNAKEFILE.encode(),
         ".gitignore": b"/.snakemake/\n/results/*\n!/results/published/\n",
+        ".gitattributes": b"results/published/** -text\n",
     }
     files |= {
         name: (WORKFLOW_FOLDER / name).read_bytes()

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from echolevel import _HOMES as PUBLIC
+from echolevel import PUBLIC
 from echolevel.errors import UserError
 from echolevel.home import PACKAGE
 

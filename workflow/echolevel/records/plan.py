@@ -80,8 +80,9 @@ class Plan:
             inputs = {name: made[link.path] for name, link in job.inputs.items()}
             if kept := self.cache.find(job, inputs, bulky=False):
                 lacking = {path for name, path in job.outputs.items() if name not in kept.copies}
-                if not stands or lacking < absent:
-                    replaced = set(filter(is_bulky, lacking - absent))
+                replaced = set(filter(is_bulky, lacking - absent))
+                edited = {change.text for change in changes if change.kind == "edited"}
+                if (not stands or lacking < absent) and not edited & (lacking - replaced):
                     return Decision(stored, changes, kept.record, kept, lacking, replaced)
         return Decision(stored, changes, stands, absent=absent)
 

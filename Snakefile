@@ -24,7 +24,7 @@ ENVIRONMENT = "../../envs/echolevel.yaml"
 
 wildcard_constraints:
     study="(?!published/)[A-Za-z0-9_-]+",
-    dataset="[A-Za-z0-9_-]+",
+    dataset=r"[A-Za-z0-9_-]+(?:\+coded)?",
     model="[A-Za-z0-9_+-]+",
     series="[A-Za-z0-9_-]+",
     name="[A-Za-z0-9_-]+",

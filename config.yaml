@@ -37,7 +37,7 @@ training:
   weight_decay: 0.0001
   schedule: steps
   clip: null
-  norm_batches: 100
+  norm_batches: null
   closed_loop: 0
   augmented: true
   share: 1
@@ -92,6 +92,7 @@ sweep: # Figure 27
     sparsity: [0.2, 0.4, 0.6, 0.8, 0.95]
     leak: [0.01, 0.1, 0.2, 0.4, 0.7, 1]
     radius: [0.1, 0.5, 0.9, 1, 1.5, 3]
+  training: {sampling: sequences, norm_batches: 100} # short windows would handicap slow leaks
 
 topologies:
   dataset: wsd
@@ -107,9 +108,54 @@ ablations:
     weight_decay: # as printed
       training: {optimiser: sgd, learning_rate: 0.1, schedule: steps, clip: null, weight_decay: 0.1}
     no_memory: {memory: false}
-    tenth_of_images: {training: {share: 0.1}}
-    third_of_images: {training: {share: 0.33}}
+    tenth_of_images: {training: {share: 0.1, equal_passes: true}}
+    third_of_images: {training: {share: 0.33, equal_passes: true}}
     signed_distance: {options: {mask_input: signed_distance}}
+
+as_coded: # the experiment in the thesis's code; see docs/thesis-and-code.md
+  split: {train: 0.8, validation: 0.1, test: 0.1, order: file}
+  augment: {variants: 8, flip: 0.5, rotate: 0.5, noise_variance: 0, after_solver: true}
+  solver: {steps: 100, mu: 0.1, dt: 0.5, lambda1: 1, lambda2: 1, start: lattice, scheme: explicit, own_size: true}
+  training:
+    target_frame: 80
+    input_frames: 79
+    loss: absolute_error
+    epochs: 500
+    patience: null
+    batch: 32
+    batches_per_epoch: null
+    optimiser: sgd
+    learning_rate: 0.1
+    weight_decay: 0
+    schedule: steps
+    clip: null
+    norm_batches: null
+    validation_images: null
+  models:
+    cesn:
+      kind: coded_cesn
+      options: {leak: 0.0078125, sparsity: 0.7, radius: 0.9, leak_inside: false}
+      training: {learning_rate: 0.9, schedule: constant}
+    crnn: {kind: coded_crnn}
+    clstm: {kind: coded_clstm}
+    cgru: {kind: coded_cgru}
+    cnn3d: {kind: coded_cnn3d}
+  sweep: # Figure 27. The ends of each range are the code's.
+    dataset: wsd
+    model: cesn
+    repeats: 3
+    factors:
+      units: [16, 32, 64, 128, 256, 512, 1024, 2048, 4096]
+      sparsity: [0, 0.2, 0.4, 0.7, 0.9, 1]
+      leak: [0.0009, 0.0078125, 0.03, 0.1, 0.4, 0.7, 1]
+      radius: [0.0001, 0.01, 0.1, 0.5, 0.9, 1, 2, 5]
+  printed_reservoirs: # Tables 2, 4, 6 and 8
+    model: cesn
+    options:
+      wsd: {units: 4096, leak: 0.0713, sparsity: 0.8, radius: 1, input_scaling: 1}
+      bsd: {units: 4096, leak: 0.0713, sparsity: 0.8, radius: 0.9, input_scaling: 0.5}
+      cifar10: {units: 4096, leak: 0.713, sparsity: 0.2, radius: 0.9, input_scaling: 1}
+      cifar100: {units: 4096, leak: 0.0713, sparsity: 0.4, radius: 0.9, input_scaling: 1}
 
 resources: # the nth attempt asks for n times the memory and the minutes
   prepare_images: {mem_mb: 3000, runtime: 20, threads: 1}
@@ -131,22 +177,27 @@ studies:
     seeds: [0]
     width: 256
     training:
-      epochs: 8
+      epochs: 6
       patience: null
       batch: 8
-      batches_per_epoch: 12
+      batches_per_epoch: 30
       bptt: 5
       optimiser: adamw
-      learning_rate: 0.0007
+      learning_rate: 0.002
       schedule: cosine
       clip: 1
-      norm_batches: 24
+      norm_batches: 90
       validation_images: 40
     models:
       cesn:
+        options: &no_dropout {dropout: 0} # so short a training never overfits
         search:
           grid: {sparsity: [0.8], leak: [0.078125, 0.78125], radius: [0.09, 0.9]}
           training: {epochs: 1, batches_per_epoch: 20}
+      crnn: {options: *no_dropout}
+      clstm: {options: *no_dropout}
+      cgru: {options: *no_dropout}
+      cnn3d: {options: *no_dropout}
       esn: {training: {batches_per_epoch: 17}}
       local_esn: {training: {epochs: 1, batch: 32, batches_per_epoch: 6}}
       local_esn_data: {training: {epochs: 1, batch: 32, batches_per_epoch: 2, validation_images: 20}}
@@ -160,8 +211,22 @@ studies:
         sparsity: [0.2, 0.8, 0.95]
         leak: [0.01, 0.1, 0.4, 1]
         radius: [0.1, 0.9, 1.5, 3]
-      training: {epochs: 1, batches_per_epoch: 36, validation_images: 4}
+      training: {epochs: 1, batches_per_epoch: 36, norm_batches: 24, validation_images: 4}
     topologies: {training: {epochs: 1, batches_per_epoch: 30, validation_images: 4}}
+    as_coded:
+      width: 512
+      training: {input_frames: 2, epochs: 200}
+      models:
+        cesn: {training: {epochs: 140}}
+        cnn3d: {options: {frames: 7}}
+      sweep:
+        factors:
+          units: [16, 128, 512]
+          sparsity: [0, 0.7, 1]
+          leak: [0.0009, 0.0078125, 0.4, 1]
+          radius: [0.0001, 0.9, 5]
+        training: {epochs: 30}
+      printed_reservoirs: {training: {epochs: 1, batches_per_epoch: 5}}
     resources:
       solve_sequences: {threads: 1}
       try_points: {mem_mb: 4000, runtime: 30, threads: 1}
@@ -174,20 +239,13 @@ studies:
     about: a miniature that shows the workflow, not the thesis's results
     numbered: false
     datasets: {wsd: null, bsd: null, cifar10: null, cifar100: null, samples: {images: 57}}
-    width: 64
-    training:
-      epochs: 3
-      batch: 4
-      batches_per_epoch: 7
-      learning_rate: 0.0015
-      norm_batches: 10
-      validation_images: 6
+    training: {epochs: 3, bptt: 4, batches_per_epoch: 5, norm_batches: 8, validation_images: 6}
     models:
       cesn:
         search:
           grid: {radius: [0.9], input_scaling: [0.5]}
-          training: {batches_per_epoch: 4}
-      esn: {training: {batches_per_epoch: 10}, search: null}
+          training: {batches_per_epoch: 2}
+      esn: {options: {units: 64}, training: {batches_per_epoch: 5}, search: null}
       local_esn:
         options: &light {units: 18, features: 64, phases: 2, phase_steps: 50, ridge: 10}
         training: {batches_per_epoch: 1}
@@ -205,6 +263,20 @@ studies:
     sweep:
       dataset: samples
       factors: {units: [32, 64], sparsity: [0.2, 0.8], leak: [0.01, 0.4, 1], radius: [0.9, 3]}
-      training: {batches_per_epoch: 4}
-    topologies: {dataset: samples, factors: {levels: [null, 4]}, training: {batches_per_epoch: 3}}
+      training: {batches_per_epoch: 2, norm_batches: 1}
+    topologies: {dataset: samples, factors: {levels: [null, 4]}, training: {batches_per_epoch: 2}}
+    as_coded:
+      width: 256
+      training: {epochs: 40, batch: 8, schedule: constant}
+      models:
+        cesn: {options: &quick {norm_momentum: 0.1}, training: {epochs: 25}}
+        crnn: {options: *quick}
+        clstm: {options: *quick}
+        cgru: {options: *quick}
+        cnn3d: {options: *quick}
+      sweep:
+        dataset: samples
+        factors: {units: [16, 256], sparsity: [0.7, 1], leak: [0.0078125, 1], radius: [0.9, 5]}
+        training: {epochs: 3}
+      printed_reservoirs: null
     ablations: {dataset: samples, variants: {third_of_images: null}}

@@ -28,6 +28,7 @@ MINIATURE = {
     "sweep": None,
     "topologies": None,
     "ablations": None,
+    "as_coded": None,
 }
 SCORES = "results/mini/tables/samples_scores.csv"
 WEIGHTS = "results/mini/models/samples/cgru/seed0/weights.safetensors"

@@ -85,7 +85,7 @@ def test_a_study_that_changes_one_model_trains_one_and_can_be_compared(project):
     assert "as mini/train_model/samples/cesn/seed0" in project.echolevel("why", table)
 
     output = project.echolevel("compare", "results/mini", "results/trial")
-    assert "training.learning_rate 0.0015 -> 0.01" in output and "solver." not in output
+    assert "training.learning_rate 0.002 -> 0.01" in output and "solver." not in output
     rows = {
         line.split()[1]: line.split() for line in output.splitlines() if line.startswith("samples")
     }
@@ -126,6 +126,8 @@ def test_only_models_leaves_a_built_study_as_it_is(project):
     (project.path / SCORES).unlink()
     project.snakemake(SCORES, "--config", "only_models=cgru")
     assert (project.path / SCORES).read_bytes() == before["tables/samples_scores.csv"]
+    output = project.snakemake(SCORES, "--forcerun", "train_model", "--config", "only_models=cgru")
+    assert computing(computed(output)) == {"train_model/samples/cgru/seed0"}
 
 
 def test_a_study_built_with_only_some_models_passes_the_plain_audit(project):

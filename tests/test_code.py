@@ -58,7 +58,7 @@ def test_only_what_can_change_a_result_counts(old, new, counts):
         (
             "import pathlib, echolevel.engine.today as t; "
             "assert len(t.Today().jobs(pathlib.Path('results'), 'thesis')) > 400",
-            "torch numba zarr pandas matplotlib",
+            "torch numba zarr matplotlib",
         ),
         (
             "import pkgutil, importlib, echolevel.report as r; "

@@ -55,6 +55,9 @@ def test_other_spellings_plan_the_same_jobs(content, tmp_path):
         ({"datasets": {"=a": {"folder": "x"}}}, "letter or digit"),
         ({"only_models": "cgru, rsl"}, "only_models.*'rls'"),
         ({"sweep": {"dataset": "wds"}}, "sweep.dataset.*'wsd'"),
+        ({"training": {"target_frame": 80}}, "target_frame only under as_coded"),
+        ({"as_coded": {"solver": {"steps": 50}}}, "as_coded: training.target_frame"),
+        ({"as_coded": {"training": {"epocs": 1}}}, "as_coded: training: unknown key 'epocs'"),
         ({"size": 256}, "size: cesn cannot run at 256"),
     ],
 )

@@ -2,6 +2,7 @@
 
 import re
 import runpy
+import subprocess
 
 import generate
 import pytest
@@ -50,3 +51,10 @@ def test_the_published_results_pass_their_audit_and_hold_no_database_image():
     figures = {path.stem.rpartition("_")[2] for path in PUBLISHED.glob("figures/*")}
     assert figures == {"loss", "metrics", "rollout", "thresholds", "sweep", "convergence"}
     assert "not official" in read_csv(PUBLISHED / "tables/bsd_scores.csv")["cgru"]["archive"]
+
+
+def test_a_checkout_with_windows_line_ends_passes_the_audit(tmp_path):
+    command = ["git", "-c", "core.autocrlf=true", "checkout-index", "-a", f"--prefix={tmp_path}/"]
+    if subprocess.run(command, cwd=ROOT).returncode:
+        pytest.skip("needs a git checkout")
+    assert audit(tmp_path / "results/published").faults == []

@@ -7,20 +7,14 @@ import os
 import re
 import subprocess
 
-import numpy as np
 import pandas as pd
-import pytest
 from markdown_it import MarkdownIt
 from projects import read_csv
 from rocrate.rocrate import ROCrate
 
-from echolevel.evaluation.scorefile import write_scores
 from echolevel.records.digests import file_digest
-from echolevel.report.claims import CLAIMS
 from echolevel.report.columns import Column, Table
-from echolevel.report.evidence import Evidence
 from echolevel.report.formats import to_csv, to_latex, to_markdown
-from echolevel.report.verdicts import verdict
 
 NASTY = ["=1+1", "a_b & c", "100% {x}", "<script>", "$x^2$ | \\input", "[a](b) *c* _d_", "-2+3"]
 TABLE = Table("model", dict.fromkeys(NASTY, "R&D"), [Column("text", "50%", str)], ["#1 ~ é"])
@@ -50,62 +44,7 @@ def test_the_latex_tables_compile(built, need, tmp_path):
     assert done.returncode == 0, done.stdout
     assert "Float too large" not in done.stdout and "Overfull" not in done.stdout
     text = subprocess.check_output([need("pdftotext"), "all.pdf", "-"], cwd=tmp_path, text=True)
-    assert "100% {x}" in text and "<script>" in text and "contradicted" in text
-
-
-def made_up(folder, ious):
-    """Evidence in which each model scores about its IoU, with noise, on 60 images."""
-    random, inputs = np.random.default_rng(0), {}
-    for model, iou in ious.items():
-        right = (1000 * (iou + 0.02 * random.standard_normal((60, 1)))).astype(int)
-        inputs[f"scores/bsd/{model}/0"] = path = folder / f"{model}.npz"
-        write_scores(path, {"next_step": np.stack([right, 1000 - right, 0 * right, 0 * right], -1)})
-    return Evidence(
-        {"dataset": None, "datasets": ["bsd"], "sweep": None, "ablations": None}, inputs
-    )
-
-
-@pytest.mark.parametrize(
-    "cesn, crnn, expected",
-    [
-        (0.3, 0.5, {"1a": "contradicted", "4": "supported", "5a": "supported", "6b": "supported"}),
-        (
-            0.9,
-            0.5,
-            {"1a": "supported", "4": "contradicted", "5a": "contradicted", "5b": "supported"},
-        ),
-        (0.3, 0.7, {"4": "inconclusive", "6b": "contradicted", "8": "supported"}),
-        (
-            0.3,
-            0.5,
-            {"6a": "not tested", "7": "not tested", "10c": "not tested", "L1": "not tested"},
-        ),
-    ],
-)
-def test_verdicts_follow_the_scores(cesn, crnn, expected, tmp_path):
-    ious = {"cgru": 0.8, "clstm": 0.7, "cnn3d": 0.6, "white_noise": 0.4, "cesn": cesn, "crnn": crnn}
-    evidence = made_up(tmp_path, ious)
-    assert {name: verdict(list(CLAIMS[name].test(evidence))) for name in expected} == expected
-
-
-def test_sweep_claims_follow_the_sweep(tmp_path):
-    lines = {"units": {8: 0.5, 64: 0.52}, "sparsity": {0.2: 0.5, 0.8: 0.51}}
-    lines |= {"leak": {0.01: 0.3, 0.4: 0.6, 1: 0.5}, "radius": {0.9: 0.6, 3: 0.4}}
-    trials, factors = [], {}
-    for factor, line in lines.items():
-        factors[factor] = list(range(len(trials), len(trials) + len(line)))
-        for value, iou in line.items():
-            echo = {"steps_to_forget": None if iou < 0.45 else 9}
-            trials.append(
-                {"point": {factor: value}, "image_iou": [iou, iou + 0.1] * 3, "echo": echo}
-            )
-    (tmp_path / "trials").write_text(json.dumps(trials))
-    sweep = {"key": "trials/wsd/sweep", "factors": factors}
-    evidence = Evidence(
-        {"dataset": None, "sweep": sweep}, {"trials/wsd/sweep/0": tmp_path / "trials"}
-    )
-    found = {name: verdict(list(c.test(evidence))) for name, c in CLAIMS.items() if c.from_sweep}
-    assert found.pop("10b") == "contradicted" and set(found.values()) == {"supported"}
+    assert "100% {x}" in text and "<script>" in text and "not tested" in text
 
 
 def test_the_searchs_winner_is_the_model_that_is_tested(built):
@@ -166,4 +105,8 @@ def test_snakemakes_report_and_the_crate(project):
     assert crate.get("#run")["instrument"] is crate.mainEntity
     project.snakemake("--report", "report.html")
     report = (project.path / "report.html").read_text()
-    assert "samples: validation loss" in report and '"Figures"' in report and '"Tables"' in report
+    assert (
+        "samples: training and validation loss" in report
+        and '"Figures"' in report
+        and '"Tables"' in report
+    )

@@ -1,5 +1,6 @@
 from echolevel.config.archives import archives_of
 from echolevel.config.datasets import MaskKeys
+from echolevel.config.design import base_name
 from echolevel.engine.graph import each
 from echolevel.engine.project import joint_digest
 from echolevel.task import Site
@@ -49,7 +50,7 @@ rule prepare_images:
     params:
         stage="echolevel.data.prepare",
         site=lambda w: Site(files=project.dataset(w).images),
-        source=lambda w: "folder" if project.dataset(w).images else w.dataset,
+        source=lambda w: "folder" if project.dataset(w).images else base_name(w.dataset),
         files_sha256=lambda w: joint_digest(project.dataset(w).images),
         images=lambda w: project.dataset(w).keys.images,
         group_by=lambda w: project.dataset(w).keys.group_by,

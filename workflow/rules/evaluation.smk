@@ -1,4 +1,4 @@
-from echolevel.config.options import BASELINES
+from echolevel.config.options import BASELINES, TARGET_BASELINES
 
 
 rule evaluate_model:
@@ -48,6 +48,8 @@ rule score_baselines:
         record="results/{study}/provenance/score_baselines/{dataset}.json",
     log:
         "results/{study}/logs/score_baselines/{dataset}.log",
+    wildcard_constraints:
+        dataset="[A-Za-z0-9_-]+",
     conda:
         ENVIRONMENT
     threads: project.threads("score_baselines")
@@ -56,8 +58,20 @@ rule score_baselines:
     params:
         stage="echolevel.evaluation.score_baselines",
         seed=project.setting("data_seed"),
+        target_frame=lambda w: project.study(w).training.target_frame,
+        input_frames=lambda w: project.study(w).training.input_frames,
     shell:
         RUN
+
+
+use rule score_baselines as score_coded_baselines with:
+    output:
+        scores=expand("results/{{study}}/scores/{{dataset}}/{b}.npz", b=TARGET_BASELINES),
+        summary=expand("results/{{study}}/scores/{{dataset}}/{b}.summary.npz", b=TARGET_BASELINES),
+        masks=expand("results/{{study}}/scores/{{dataset}}/{b}.masks.npz", b=TARGET_BASELINES),
+        record="results/{study}/provenance/score_baselines/{dataset}.json",
+    wildcard_constraints:
+        dataset=r"[A-Za-z0-9_-]+\+coded",
 
 
 MASKS = (rules.evaluate_model.output.masks, rules.score_baselines.output.masks)

@@ -4,6 +4,7 @@ READABLE = dict(
     listing=rules.prepare_images.output.listing,
     solver_time=rules.solve_sequences.output.timing,
     sweep=rules.try_points.output.trials,
+    printed=rules.try_points.output.trials,
     topologies=rules.try_points.output.trials,
     trials_time=rules.try_points.output.timing,
     settings=rules.train_model.output.settings,

@@ -23,9 +23,9 @@ rule try_points:
         site=project.model_site,
         model=lambda w: project.model(w).settings.model.model_dump(),
         training=lambda w: project.model(w).settings.training.model_dump(),
-        seed=lambda w: project.study(w).seeds[0],
-        purpose=lambda w: "sweep" if project.series(w).factors else "search",
-        points=lambda w: project.design(w.study).parts(w.series)[int(w.part)],
+        seed=lambda w: project.part(w).seed,
+        purpose=lambda w: "sweep" if project.series(w).dataset else "search",
+        points=lambda w: project.part(w).points,
     shell:
         RUN
 

@@ -13,7 +13,7 @@ from echolevel.records.staleness import differences, listed
 from echolevel.report.evidence import as_measure
 from echolevel.report.formats import percent
 from echolevel.report.scores import load_scores, scoring_records
-from echolevel.report.statistics import Measure, interval
+from echolevel.report.statistics import Measure, difference
 
 MEASURES = {"iou": "IoU", "skill": "Skill", "rollout_iou": "Roll-out IoU"}
 
@@ -44,8 +44,8 @@ def _row(a: pd.DataFrame, b: pd.DataFrame) -> dict[str, Any]:
     row = {"images": len(images), "seeds": f"{a.seed.nunique()}, {b.seed.nunique()}"}
     for name, heading in MEASURES.items():
         if len(images) and a[name].notna().any() and b[name].notna().any():
-            change = _measure(b, images, name).draws() - _measure(a, images, name).draws()
-            row[heading] = percent(interval(change), 2)
+            change = difference(_measure(b, images, name), _measure(a, images, name))
+            row[heading] = percent(change.estimate(), 2)
     return row
 
 
@@ -57,7 +57,8 @@ def compare(first: Path, second: Path) -> str:
         table = pd.DataFrame.from_dict(rows, orient="index").rename_axis(["dataset", "model"])
         lines += [
             f"{second} minus {first}, in percentage points, with 95% intervals.",
-            "They are paired over the test images that both studies have.",
+            "They are paired over the test images that both studies have, and cover "
+            "the luck of training only where there are several seeds.",
             table.reset_index().to_string(index=False, na_rep=""),
         ]
     for root, own, other in ((first, a, b), (second, b, a)):

@@ -3,18 +3,26 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from echolevel.config.archives import ARCHIVES
 from echolevel.config.datasets import Dataset
 from echolevel.config.fields import nearest
+from echolevel.config.load import merge, validate
 from echolevel.config.models import ModelConfig, configure_model, sweep_points
 from echolevel.config.options import KINDS
-from echolevel.config.schema import Ablations, Study, Sweep
+from echolevel.config.schema import Ablations, AsCoded, PrintedReservoirs, Study, Sweep
 from echolevel.config.training import Point
 from echolevel.errors import UserError
 
 T = TypeVar("T")
+
+#: Ends the name of a dataset in the experiment as coded, as in ``wsd+coded``.
+CODED = "+coded"
+
+
+def base_name(dataset: str) -> str:
+    return dataset.removesuffix(CODED)
 
 
 @dataclass
@@ -27,6 +35,14 @@ class Series:
     #: For a sweep: its dataset, and each factor's points as indices into ``points``.
     dataset: str | None = None
     factors: dict[str, list[int]] = field(default_factory=dict)
+    repeats: int = 1
+
+
+class Part(NamedTuple):
+    """The points of a series that one job trains."""
+
+    seed: int
+    points: list[Point]
 
 
 def _only(key: str, entries: dict[str, T], wanted: list[str] | None) -> dict[str, T]:
@@ -52,15 +68,37 @@ def _check_dataset(name: str, dataset: Dataset) -> None:
         raise UserError(f"{where}.images: say how many crops to take")
 
 
-class Design:
-    """``datasets`` and ``models`` are those to compute. The rest covers the whole study."""
+def _as_coded(study: Study, changes: AsCoded) -> Study:
+    """The study with the settings of the thesis's code, on its built-in datasets."""
+    merged = changes.model_dump(include={"split", "augment", "solver", "training"})
+    replaced = changes.model_dump(include={"models", "sweep"}, exclude_unset=True)
+    unused = dict.fromkeys(["sweep", "topologies", "ablations", "as_coded"])
+    tree = merge(study.model_dump(), merged) | unused | replaced
+    coded = validate(Study, tree | {"width": changes.width or study.width}, "")
+    if not 0 < (coded.training.target_frame or 0) <= coded.solver.steps:
+        raise UserError(f"training.target_frame: choose one of the {coded.solver.steps} frames")
+    coded.models = {name: entry for name, entry in coded.models.items() if name in study.models}
+    coded.datasets = {name: keys for name, keys in study.datasets.items() if keys.folder is None}
+    for key, known in (("only_datasets", coded.datasets), ("only_models", coded.models)):
+        if (wanted := getattr(study, key)) is not None:
+            setattr(coded, key, [name for name in wanted if name in known])
+    return coded
 
-    def __init__(self, name: str, study: Study, folder: Path) -> None:
-        self.name, self.study = name, study
-        self.datasets = _only("only_datasets", study.datasets, study.only_datasets)
-        for key, dataset in self.datasets.items():
+
+class Design:
+    """``datasets`` and ``models`` are those to compute. The rest covers the whole study.
+
+    The experiment as coded is a design of its own, ``coded``, whose datasets' names have a suffix.
+    """
+
+    def __init__(self, name: str, study: Study, folder: Path, suffix: str = "") -> None:
+        self.name, self.study, self.suffix = name, study, suffix
+        chosen = _only("only_datasets", study.datasets, study.only_datasets)
+        for key, dataset in chosen.items():
             _check_dataset(key, dataset)
-        wanted = _only("only_models", study.models, study.only_models)
+        self.datasets = [key + suffix for key in chosen]
+        self.all_datasets = [key + suffix for key in study.datasets]
+        wanted = _only("only_models", study.models, study.only_models) if chosen else {}
         #: Every model that can run, and the ablations, by the name ``model+variant``.
         self.configs: dict[str, ModelConfig] = {}
         #: Each search by the name ``search-model``, and each sweep by its key.
@@ -76,6 +114,27 @@ class Design:
                 if key in wanted:  # another may be left out because it cannot run at this size
                     raise
         self.models = {key: self.configs[key] for key in wanted}
+        self.coded: Design | None = None
+        if study.as_coded:
+            try:
+                self.coded = Design(name, _as_coded(study, study.as_coded), folder, CODED)
+                self.coded._add_printed(study.as_coded.printed_reservoirs)
+            except UserError as error:
+                raise UserError(f"under as_coded: {error}") from None
+
+    def of(self, dataset: str) -> "Design":
+        """The experiment that a dataset's name belongs to."""
+        return self.coded if self.coded and dataset.endswith(CODED) else self
+
+    def _add_printed(self, printed: PrintedReservoirs | None) -> None:
+        if printed is None or printed.model not in self.configs:
+            return
+        where = "printed_reservoirs"
+        config = self.configs[printed.model].changed(where, {"training": printed.training})
+        for dataset, options in printed.options.items():
+            points = [config.point(f"{where}.options.{dataset}", options)]
+            series = Series(printed.model, config, points, dataset + self.suffix)
+            self.series[f"printed-{dataset}"] = series
 
     def _check_names(self, where: str, part: Sweep | Ablations | None) -> None:
         known: dict[str, Collection[Any]] = {
@@ -89,6 +148,10 @@ class Design:
     def _add_model(self, name: str, config: ModelConfig) -> None:
         """With its search, and the sweeps and ablations that vary it."""
         study = self.study
+        if config.settings.training.target_frame != (
+            study.training.target_frame if self.suffix else None
+        ):
+            raise UserError(f"models.{name}: set target_frame only under as_coded.training")
         if search := study.models[name].search:
             where = f"models.{name}.search"
             base = config.changed(where, {"training": search.training})
@@ -96,24 +159,29 @@ class Design:
         self.configs[name] = config
         for key, sweep in (("sweep", study.sweep), ("topologies", study.topologies)):
             if sweep and sweep.model == name and sweep.dataset in study.datasets:
-                self.series[key] = _sweep(key, sweep, config)
+                self.series[key] = _sweep(key, sweep, sweep.dataset + self.suffix, config)
         if (plan := study.ablations) and plan.model == name and plan.dataset in study.datasets:
             for key, variant in plan.variants.items():
                 changes = variant.model_dump(exclude_unset=True)
                 self.configs[f"{name}+{key}"] = config.changed(f"ablations.variants.{key}", changes)
                 self.ablations.append(f"{name}+{key}")
 
-    def parts(self, series: str) -> list[list[Point]]:
-        """A search's or sweep's points, as its jobs share them. Empty if there is no such."""
-        points = self.series[series].points if series in self.series else []
+    def parts(self, name: str) -> list[Part]:
+        """A search's or sweep's jobs, a seed at a time. Empty if there is no such series."""
+        if (series := self.series.get(name)) is None:
+            return []
         count = self.study.points_per_job
-        return [points[first : first + count] for first in range(0, len(points), count)]
+        return [
+            Part(seed, series.points[first : first + count])
+            for seed in self.study.seeds[: series.repeats]
+            for first in range(0, len(series.points), count)
+        ]
 
 
-def _sweep(where: str, sweep: Sweep, config: ModelConfig) -> Series:
+def _sweep(where: str, sweep: Sweep, dataset: str, config: ModelConfig) -> Series:
     centre, lines = sweep_points(config, where, sweep)
     points: list[Point] = []
     for line in lines.values():  # the centre lies on several lines, and is trained once
         points += [point for point in line if point not in points]
     factors = {key: [points.index(point) for point in line] for key, line in lines.items()}
-    return Series(sweep.model, centre, points, sweep.dataset, factors)
+    return Series(sweep.model, centre, points, dataset, factors, sweep.repeats)

@@ -48,7 +48,9 @@ class ModelConfig:
         if not memory and self.kind in ("esn", "local_esn"):
             raise UserError(f"{where}.memory: {self.kind} fits itself, and keeps its state")
         spec = spec.model_copy(update={"options": options, "memory": memory})
-        return replace(self, settings=FitSettings(model=spec, training=checked))
+        return replace(
+            self, settings=validate(FitSettings, dict(model=spec, training=checked), where)
+        )
 
     def point(self, where: str, values: Point) -> Point:
         """A search point with its values checked, and in their proper types."""
@@ -97,7 +99,8 @@ def configure_model(study: Study, name: str, entry: Model, folder: Path) -> Mode
         if sizes:
             options = {key: study.width for key in ("units", "dense") if key in schema.model_fields}
     spec = ModelSpec.model_validate({**origin, "options": options})
-    base = ModelConfig(kind, FitSettings(model=spec, training=study.training), source)
+    unchecked = FitSettings.model_construct(model=spec, training=study.training)
+    base = ModelConfig(kind, unchecked, source)
     return base.changed(where, entry.model_dump())
 
 

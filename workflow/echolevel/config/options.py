@@ -195,6 +195,6 @@ KINDS = {
 }
 BASELINES = ("white_noise", "copy", "all_foreground", "threshold", "checkerboard", "thumbnail")
 #: Those that are scored where ``training.target_frame`` is set.
-TARGET_BASELINES = ("white_noise", "copy", "thumbnail")
+TARGET_BASELINES = ("white_noise", "copy", "all_foreground", "thumbnail")
 #: Each built-in model's class of options, by the path of its own class.
 OPTIONS = {kind.path: kind.options for kind in KINDS.values()}

@@ -75,6 +75,8 @@ class Sweep(Section):
     """Values for each option, tried one option at a time."""
     training: dict[str, Any] = {}
     """Training keys that differ during the sweep."""
+    repeats: Count = 1
+    """How many of the study's seeds each point is trained with, at most. A verdict needs 3."""
 
 
 class Ablations(Section):
@@ -84,6 +86,34 @@ class Ablations(Section):
     """The model that is varied."""
     variants: dict[Name, Variant]
     """By name: the `options`, `training` and `memory` that differ from the model's."""
+
+
+class PrintedReservoirs(Section):
+    model: str
+    """The model whose reservoir is given these options."""
+    options: dict[str, dict[str, Any]]
+    """By dataset, the options that the thesis prints."""
+    training: dict[str, Any] = {}
+    """Training keys that differ for the encoder that drives the test."""
+
+
+class AsCoded(Section):
+    split: dict[str, Any] = {}
+    """Keys that differ from the study's."""
+    augment: dict[str, Any] = {}
+    """Likewise."""
+    solver: dict[str, Any] = {}
+    """Likewise."""
+    training: dict[str, Any] = {}
+    """Likewise. It must set `target_frame`."""
+    width: int | None = None
+    """In place of the study's."""
+    models: Annotated[dict[Name, Model], Field(min_length=1)]
+    """In place of the study's. Each is built only if the study has a model of its name."""
+    sweep: Sweep | None = None
+    """In place of the study's."""
+    printed_reservoirs: PrintedReservoirs | None = None
+    """Reservoirs that only take the echo state test."""
 
 
 class Need(Section):
@@ -121,7 +151,7 @@ class Study(Section):
     data_seed: Seed
     """Seed of the sample, the split, the augmentation and so of the example images."""
     seeds: Annotated[list[Seed], Field(max_length=100), *SEVERAL]
-    """Each model is trained once with each, of up to 100. Searches and sweeps use the first."""
+    """Each model is trained once with each, of up to 100. Searches use the first."""
     size: Annotated[Whole, Field(ge=16, le=512)]
     """Side of the images in pixels. The thesis's five models and `esn` need 48 to 128."""
     width: Annotated[Whole, Field(ge=8, le=WIDEST)]
@@ -142,6 +172,7 @@ class Study(Section):
     sweep: Sweep | None
     topologies: Sweep | None
     ablations: Ablations | None
+    as_coded: AsCoded | None = None
     resources: Resources
 
     @model_validator(mode="after")

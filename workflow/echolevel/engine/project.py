@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from echolevel.config.datasets import Dataset
-from echolevel.config.design import Design, Series
+from echolevel.config.design import Design, Part, Series, base_name
 from echolevel.config.load import Configuration
 from echolevel.config.models import ModelConfig
 from echolevel.config.schema import Study
@@ -14,6 +14,7 @@ from echolevel.engine.archives import Archives, ArchiveSource
 from echolevel.errors import UserError
 from echolevel.records.digests import value_digest
 from echolevel.records.hash_cache import HashCache
+from echolevel.records.job import Job
 from echolevel.task import Site
 
 Wildcards = Any
@@ -60,14 +61,19 @@ class Project:
         return self.designs[study]
 
     def _files(self, design: Design, name: str) -> DatasetFiles:
+        name = base_name(name)
         if (design.name, name) not in self.files:
             keys = design.study.datasets[name]
             images, masks = self.own_files.dataset(name, keys) if keys.folder else ({}, {})
             self.files[design.name, name] = DatasetFiles(keys, images, masks)
         return self.files[design.name, name]
 
+    def experiment(self, wildcards: Wildcards) -> Design:
+        """The study as written or as coded, whichever the job's dataset belongs to."""
+        return self.design(wildcards.study).of(getattr(wildcards, "dataset", ""))
+
     def study(self, wildcards: Wildcards) -> Study:
-        return self.design(wildcards.study).study
+        return self.experiment(wildcards).study
 
     def archive(self, wildcards: Wildcards) -> ArchiveSource:
         return self.archives[self.design(wildcards.study).name].source(wildcards.archive)
@@ -76,13 +82,16 @@ class Project:
         return self._files(self.design(wildcards.study), wildcards.dataset)
 
     def series(self, wildcards: Wildcards) -> Series:
-        return self.design(wildcards.study).series[wildcards.series]
+        return self.experiment(wildcards).series[wildcards.series]
+
+    def part(self, wildcards: Wildcards) -> Part:
+        return self.experiment(wildcards).parts(wildcards.series)[int(wildcards.part)]
 
     def model(self, wildcards: Wildcards) -> ModelConfig:
         """The model that a job trains or tests, or that its search or sweep varies."""
         if hasattr(wildcards, "series"):
             return self.series(wildcards).config
-        return self.design(wildcards.study).configs[wildcards.model]
+        return self.experiment(wildcards).configs[wildcards.model]
 
     def model_site(self, wildcards: Wildcards) -> Site:
         study = self.study(wildcards)
@@ -91,12 +100,21 @@ class Project:
     def search_parts(self, wildcards: Wildcards) -> list[dict[str, Any]]:
         """The wildcards of the jobs that search for a model's options. An ablation shares them."""
         series = f"search-{wildcards.model.partition('+')[0]}"
-        parts = self.design(wildcards.study).parts(series)
+        parts = self.experiment(wildcards).parts(series)
         return [{"part": part, "series": series} for part in range(len(parts))]
 
     def thesis_models(self, wildcards: Wildcards) -> dict[str, ModelConfig]:
         design = self.design(wildcards.study)
         return {n: c for n, c in design.configs.items() if c.thesis and n not in design.ablations}
+
+    def is_chosen(self, job: Job) -> bool:
+        """Whether ``only_datasets`` and ``only_models`` include the job."""
+        if job.rule not in ("try_points", "train_model", "evaluate_model"):
+            return True
+        _, dataset, name, _ = job.id.split("/")
+        design = self.design(job.study).of(dataset)
+        model = design.series[name].model if job.rule == "try_points" else name.partition("+")[0]
+        return model in design.models and base_name(dataset) in map(base_name, design.datasets)
 
     def setting(self, key: str) -> Callable[[Wildcards], Any]:
         """One key of the study, as the plain values that Snakemake can compare between runs."""

@@ -77,7 +77,8 @@ class Run:
                     os.utime(path)
             relied_on = not decision.runs and plan.is_relied_on(job)
             cause = "" if decision.kept else reason(decision)
-            order = Order(job, str(plan.root), self.git, cause, decision.forced, relied_on)
+            forced = decision.forced and self.project.is_chosen(job)
+            order = Order(job, str(plan.root), self.git, cause, forced, relied_on)
             self.frozen.store(f"{plan.root}/{job.record}", order)
         if count := sum(bool(plan.decide(job).kept) for job in jobs):
             print(f"Copied {count} kept results into {plan.root}.", file=sys.stderr)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from echolevel.config.design import base_name
 from echolevel.config.load import Configuration
 from echolevel.errors import UserError
 from echolevel.report.catalogue import ENTRIES, SAMPLES, Entry, Report
@@ -24,7 +25,9 @@ def whole(study: str) -> Target:
 
 
 def free_pictures(study: str) -> Target:
-    return Target("", study, lambda r: r.entry.picture and r.settings.dataset == SAMPLES)
+    return Target(
+        "", study, lambda r: r.entry.picture and base_name(r.settings.dataset or "") == SAMPLES
+    )
 
 
 def _numbered(study: str, entry: Entry, dataset: str | None) -> Target:

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from echolevel.config.design import Design
-from echolevel.config.options import BASELINES
+from echolevel.config.design import CODED, Design, base_name
+from echolevel.config.options import BASELINES, TARGET_BASELINES
 from echolevel.config.report import ReportSettings, SweepLayout
 from echolevel.report.sources import Source
 
@@ -35,6 +35,10 @@ def of_the_thesis(design: Design) -> Rows:
     return rows
 
 
+def with_target_baselines(design: Design) -> Rows:
+    return trained_and(*TARGET_BASELINES)(design.coded or design)
+
+
 def dense_reservoirs(design: Design) -> Rows:
     rows = trained(design).items()
     return {name: group for name, group in rows if design.configs[name].kind in ("cesn", "esn")}
@@ -49,7 +53,7 @@ def judged(design: Design) -> Rows:
     """The models that a claim names."""
     rows = trained_and(*BASELINES)(design).items()
     named = {n: g for n, g in rows if g != "further" or n == design.configs[n].kind == "local_esn"}
-    return ablated(design) | named
+    return ablated(design) | named | (trained(design.coded) if design.coded else {})
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,8 @@ class Entry:
     #: Whether it shows a dataset's pixels, which are never published for the real ones.
     picture: bool = False
     module: str | None = None
+    #: The experiment that it is about: "written", "coded" or "both".
+    experiment: str = "written"
 
     @property
     def builder(self) -> str:
@@ -79,12 +85,13 @@ class Entry:
         return f"echolevel.report.{folder}.{self.module or self.part}"
 
     def name(self, dataset: str | None) -> str:
-        return f"{dataset}_{self.part}" if self.datasets == "each" else self.part
+        return f"{base_name(str(dataset))}_{self.part}" if self.datasets == "each" else self.part
 
     def heading(self, dataset: str | None) -> str:
         if dataset is None:
             return self.title[0].upper() + self.title[1:]
-        return f"{DATASETS.get(dataset, dataset)}: {self.title}"
+        name = DATASETS.get(base_name(dataset), base_name(dataset))
+        return f"{name}{', as coded' * dataset.endswith(CODED)}: {self.title}"
 
     def numbered(self) -> dict[str, str | None]:
         """Each of its numbers, and the dataset that this number is for, if that is fixed."""
@@ -109,7 +116,7 @@ ENTRIES = (
           "settings train_time test_time trials_time solver_time", trained, target="cost"),
     Entry("human", TABLE, "agreement with human masks", "agreement", trained_and("threshold"),
           target="human"),
-    Entry("loss", FIGURE, "validation loss", "history", trained,
+    Entry("loss", FIGURE, "training and validation loss", "history", trained,
           numbers="figure15 figure18 figure21 figure24"),
     Entry("metrics", FIGURE, "validation scores", "history", trained,
           numbers="figure16 figure19 figure22 figure25"),
@@ -136,9 +143,26 @@ ENTRIES = (
           dense_reservoirs, datasets="all", target="echo_state"),
     Entry("convergence", FIGURE, "how fast two reservoir states converge", "echo",
           dense_reservoirs, datasets="all", target="echo_state"),
+    Entry("reproduction", TABLE, "the printed IoU, the logged one and ours", "scores settings",
+          with_target_baselines, datasets="all", target="reproduction", experiment="both"),
+    Entry("reproduction_macro", TABLE, "the printed precision, recall and F1, and ours",
+          "scores settings", with_target_baselines, datasets="all", target="reproduction",
+          module="reproduction", experiment="coded"),
+    Entry("coded_loss", FIGURE, "loss, as the mean of all epochs so far", "history", trained,
+          target="reproduction", module="loss", experiment="coded"),
+    Entry("coded_metrics", FIGURE, "validation scores, as the mean of all epochs so far", "history",
+          trained, target="reproduction", module="metrics", experiment="coded"),
+    Entry("coded_examples", FIGURE, "the target frame", "examples shown", trained,
+          target="reproduction", picture=True, module="examples", experiment="coded"),
+    Entry("coded_sweep", TABLE, "the points of the reservoir sweep", "sweep", datasets="sweep",
+          target="coded_sweep", module="sweep", experiment="coded"),
+    Entry("coded_reservoir_sweep", FIGURE, "the reservoir's parameters, one at a time", "sweep",
+          datasets="sweep", target="coded_sweep", module="reservoir_sweep", experiment="coded"),
+    Entry("printed_reservoirs", TABLE, "the echo state test of the printed reservoirs", "printed",
+          datasets="all", target="echo_state", experiment="coded"),
     Entry("claims", TABLE, "the thesis's claims, decided by this study",
-          "scores settings history train_time trials_time echo sweep", judged,
-          datasets="all", target="claims"),
+          "scores settings history train_time trials_time printed sweep", judged,
+          datasets="all", target="claims", experiment="both"),
 )
 # fmt: on
 PICTURES = {entry.part for entry in ENTRIES if entry.picture}
@@ -159,7 +183,7 @@ def _datasets_of(entry: Entry, design: Design, shown: list[str]) -> list[str] | 
     if entry.datasets == "all":
         return [None]
     section = getattr(design.study, entry.datasets)
-    return [section.dataset] if section else []
+    return [section.dataset + design.suffix] if section else []
 
 
 def _settings(entry: Entry, design: Design, dataset: str | None, rows: Rows) -> ReportSettings:
@@ -168,14 +192,16 @@ def _settings(entry: Entry, design: Design, dataset: str | None, rows: Rows) -> 
     prefix = f"{' and '.join(labels)}. " if labels and design.study.numbered else ""
     details: dict[str, Any] = {}
     for key in ("sweep", "topologies"):
-        if key in entry.reads.split() and (series := design.series.get(key)):
+        swept = design.coded if entry.experiment == "both" else design
+        if key in entry.reads.split() and swept and (series := swept.series.get(key)):
             details["sweep"] = SweepLayout(
                 key=f"trials/{series.dataset}/{key}", model=series.model, factors=series.factors
             )
     if "ablation" in rows.values():
         details["ablations"] = design.study.ablations
-    if dataset is None and rows:
-        details["datasets"] = list(design.study.datasets)
+    if dataset is None and entry.reads != "layers":
+        coded = design.coded.all_datasets if design.coded and entry.experiment == "both" else []
+        details["datasets"] = design.all_datasets + coded
     return ReportSettings(
         study=design.name,
         about=design.study.about,
@@ -188,21 +214,28 @@ def _settings(entry: Entry, design: Design, dataset: str | None, rows: Rows) -> 
     )
 
 
-def reports(design: Design, sources: list[Source]) -> list[Report]:
+def _is_read(source: Source, entry: Entry) -> bool:
+    coded = (source.dataset or "").endswith(CODED)
+    if source.kind == "sweep" and entry.experiment == "both" and not coded:
+        return False  # the claims on the sweep belong to the one as coded
+    return source.kind in entry.reads.split() and entry.experiment != (
+        "written" if coded else "coded"
+    )
+
+
+def reports(study: Design, sources: list[Source]) -> list[Report]:
     """The tables and figures that can be made from ``sources``."""
-    shown = list(dict.fromkeys(source.dataset for source in sources if source.dataset))
     found = []
     for entry in ENTRIES:
-        rows, kinds = entry.rows(design), entry.reads.split()
+        if (design := study.coded if entry.experiment == "coded" else study) is None:
+            continue
+        rows = entry.rows(design)
+        readable = [s for s in sources if _is_read(s, entry) and s.model in (None, *rows)]
+        if entry.target == "reproduction" and not any(CODED in s.name for s in readable):
+            continue
+        shown = list(dict.fromkeys(source.dataset for source in readable if source.dataset))
         for dataset in _datasets_of(entry, design, shown):
-            read = [
-                source
-                for source in sources
-                if source.kind in kinds
-                and dataset in (None, source.dataset)
-                and source.model in (None, *rows)
-            ]
-            if read:
+            if read := [source for source in readable if dataset in (None, source.dataset)]:
                 settings = _settings(entry, design, dataset, rows)
                 found.append(Report(entry, entry.name(dataset), settings, read))
     return found

@@ -1,225 +1,113 @@
-"""The thesis's claims, each as what it implies for a study's results."""
+"""The thesis's claims: what each says, what the thesis concluded, and how it is tested here."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from functools import partial
-from itertools import combinations, pairwise, product
-from statistics import fmean
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-
-from echolevel.evaluation.metrics import Array
+from echolevel.report import claim_tests as tests
+from echolevel.report.claim_tests import GATED, OTHERS, Findings
 from echolevel.report.evidence import Evidence
-from echolevel.report.printed import printed_iou
-from echolevel.report.reservoirs import iou_of, layout, lines
-from echolevel.report.verdicts import Finding, exceeds, positive
+from echolevel.report.verdicts import Verdict, not_tested, verdict
 
-Findings = Iterator[Finding]
-
-GATED, RNNS = ("cgru", "clstm"), ("crnn", "clstm", "cgru")
-OTHERS = (*RNNS, "cnn3d")
-WORDS = {"iou": "IoU", "rollout_iou": "roll-out IoU", "like_start": "likeness to the start"}
-
-
-def _having(evidence: Evidence, *models: str) -> list[str]:
-    """The datasets on which all the models were tested."""
-    return [
-        d for d in evidence.datasets if all(evidence.names("scores", d, model) for model in models)
-    ]
-
-
-def _gap(evidence: Evidence, dataset: str, better: str, worse: str, measure: str) -> Finding:
-    high, low = (evidence.measure(dataset, model, measure).draws() for model in (better, worse))
-    return positive(dataset, f"{WORDS.get(measure, measure)}, {better} - {worse}", high - low)
-
-
-def beats(
-    better: Iterable[str], worse: Iterable[str], measure: str, evidence: Evidence
-) -> Findings:
-    for dataset in _having(evidence, *better, *worse):
-        for pair in product(better, worse):
-            yield _gap(evidence, dataset, *pair, measure)
-
-
-def ranking(dataset: str, evidence: Evidence) -> Findings:
-    printed = printed_iou(dataset)
-    order = sorted(printed, key=printed.__getitem__, reverse=True)
-    if dataset in _having(evidence, *order):
-        for pair in combinations(order, 2):
-            yield _gap(evidence, dataset, *pair, "iou")
-
-
-def cheaper(with_search: bool, evidence: Evidence) -> Findings:
-    for dataset in _having(evidence, "cesn", *RNNS):
-        seconds = {
-            model: fmean(
-                timing["seconds"] for timing in evidence.json("train_time", dataset, model)
-            )
-            for model in ("cesn", *RNNS)
-        }
-        if with_search:
-            if not (parts := evidence.json("trials_time", dataset, "search-cesn")):
-                return
-            seconds["cesn"] += sum(part["seconds"] for part in parts)
-        for model in RNNS:
-            ratio = seconds[model] / seconds["cesn"]
-            yield exceeds(dataset, f"time, {model} / cesn", ratio, 0.9, 1.1)
-
-
-def never_forgets(evidence: Evidence) -> Findings:
-    for dataset in _having(evidence, "cesn"):
-        for probe in filter(None, evidence.json("echo", dataset, "cesn")):
-            steps, distance = probe["steps_to_forget"], probe["distance"]
-            if steps is not None:
-                yield Finding(dataset, f"forgets its start in {steps} steps", -1, steps)
-            else:  # a slow leak may only need more steps than the test has
-                stuck = distance[-1] > 0.9 * distance[len(distance) // 2]
-                text = f"{distance[-1]:.2g} of the distance is left after {len(distance) - 1} steps"
-                yield Finding(dataset, text, int(stuck), distance[-1])
-
-
-def _swept(evidence: Evidence, what: str, draws: Array) -> Finding:
-    return positive(layout(evidence).key.split("/")[1], what, draws)
-
-
-def forgetting_helps(evidence: Evidence) -> Findings:
-    sweep = evidence.settings.sweep
-    trials = [trial for trial in evidence.trials(sweep.key) if trial["echo"]] if sweep else []
-    forget, keep = (
-        [iou_of(t).draws() for t in trials if (t["echo"]["steps_to_forget"] is None) == stuck]
-        for stuck in (False, True)
-    )
-    if forget and keep:
-        what = f"IoU, {len(forget)} reservoirs that forget - {len(keep)} that do not"
-        yield _swept(evidence, what, np.mean(forget, 0) - np.mean(keep, 0))
-
-
-def recall_exceeds_precision(evidence: Evidence) -> Findings:
-    for dataset, model in product(_having(evidence, "cesn", *OTHERS), ("cesn", *OTHERS)):
-        high, low = (evidence.measure(dataset, model, m).draws() for m in ("recall", "precision"))
-        yield positive(dataset, f"{model}, recall - precision", high - low)
-
-
-def unstable(evidence: Evidence) -> Findings:
-    def spikes(dataset: str, model: str) -> float:
-        ratios = []
-        for history in evidence.histories(dataset, model):
-            later = slice(min(1, len(history["epoch"]) - 1), None)
-            ratio = history["gradient_peak"][later].max() / np.median(
-                history["gradient_norm"][later]
-            )
-            ratios.append(float(ratio) if np.isfinite(ratio) else np.inf)
-        return fmean(ratios)
-
-    for dataset in _having(evidence, *RNNS):
-        ratio = spikes(dataset, "crnn") / max(spikes(dataset, model) for model in GATED)
-        yield exceeds(dataset, "instability, crnn / gated", ratio, 1, 2)
-
-
-def _variants(evidence: Evidence) -> dict[str, dict[str, Any]]:
-    """The ablations that were tested, each with what it changes."""
-    if (plan := evidence.settings.ablations) is None:
-        return {}
-    named = {f"{plan.model}+{name}": variant for name, variant in plan.variants.items()}
-    return {k: v.model_dump(exclude_unset=True) for k, v in named.items() if k in evidence.models}
-
-
-def more_images(evidence: Evidence) -> Findings:
-    shares = {
-        variant["training"]["share"]: name
-        for name, variant in _variants(evidence).items()
-        if list(variant) == ["training"] and list(variant["training"]) == ["share"]
-    }
-    if plan := evidence.settings.ablations:
-        order = [plan.model, *(shares[share] for share in sorted(shares, reverse=True))]
-        for pair in pairwise(order):
-            yield _gap(evidence, plan.dataset, *pair, "iou")
-
-
-def memory_matters(evidence: Evidence) -> Findings:
-    for name, variant in _variants(evidence).items():
-        if (plan := evidence.settings.ablations) and variant == {"memory": False}:
-            yield _gap(evidence, plan.dataset, plan.model, name, "iou")
-
-
-def _step(evidence: Evidence, factor: str, better: float, worse: float) -> Finding:
-    high, low = (iou_of(lines(evidence)[factor][value]).draws() for value in (better, worse))
-    return _swept(evidence, f"IoU, {factor} {better:g} - {factor} {worse:g}", high - low)
-
-
-def trend(factor: str, rises: bool, evidence: Evidence) -> Findings:
-    if len(values := sorted(lines(evidence).get(factor, ()), reverse=rises)) > 1:
-        yield _step(evidence, factor, values[0], values[-1])
-
-
-def leak_peak(evidence: Evidence) -> Findings:
-    values = sorted(lines(evidence).get("leak", ()))
-    if near := [value for value in values[1:-1] if 0.25 <= value <= 0.55]:
-        for end in (values[0], values[-1]):
-            yield _step(evidence, "leak", min(near, key=lambda value: abs(value - 0.4)), end)
-
-
-def falls_above_one(evidence: Evidence) -> Findings:
-    values = sorted(lines(evidence).get("radius", ()))
-    if values and values[0] <= 1 < values[-1]:
-        yield _step(evidence, "radius", max(value for value in values if value <= 1), values[-1])
-
-
-def what_matters(evidence: Evidence) -> Findings:
-    swept = {factor: line for factor, line in lines(evidence).items() if len(line) > 1}
-    if {"leak", "radius", "units", "sparsity"} <= swept.keys():
-        span = {f: np.ptp([iou_of(t).draws() for t in swept[f].values()], axis=0) for f in swept}
-        for more, less in product(("leak", "radius"), ("units", "sparsity")):
-            yield _swept(
-                evidence, f"range of IoU, over {more} - over {less}", span[more] - span[less]
-            )
+WRITTEN, AS_CODED = "as written", "as coded"
+REJECTS, ACCEPTS, STATES = "rejects it", "accepts it, unmeasured", "states it"
+SWEEP = "the sweep as coded, with values on both sides"
 
 
 class Claim(NamedTuple):
     statement: str
+    #: What the thesis says of it. None for a claim of this project's own.
+    conclusion: str | None
+    experiment: str
+    #: What a study must have for the test.
+    needs: str
     test: Callable[[Evidence], Findings]
-    from_sweep: bool = False
+
+    def verdict(self, evidence: Evidence) -> Verdict:
+        findings = list(self.test(evidence.of_experiment(coded=self.experiment == AS_CODED)))
+        return verdict(findings or [not_tested(f"it needs {self.needs}")])
 
 
-CESN, LOCAL, NOISE = ["cesn"], ["local_esn"], ["white_noise"]
+def _ranking(table: int, dataset: str, name: str, order: str) -> Claim:
+    return Claim(
+        f"On {name} the networks rank by IoU as in Table {table}: {order}",
+        STATES,
+        AS_CODED,
+        f"the five networks as coded on {name}",
+        partial(tests.ranking, dataset),
+    )
 
+
+CESN, LOCAL = ["cesn"], ["local_esn"]
+CODED_FIVE = "the five networks as coded"
+
+# fmt: off
 CLAIMS = {
-    "1a": Claim("Hypothesis 1: the CESN beats white noise", partial(beats, CESN, NOISE, "iou")),
-    "1b": Claim(
-        "Hypothesis 1: the CESN beats copying the mask", partial(beats, CESN, ["copy"], "skill")
-    ),
-    "2a": Claim("Hypothesis 2a: the CESN trains faster than the RNNs", partial(cheaper, False)),
-    "2b": Claim("Hypothesis 2a: it does so with its search counted", partial(cheaper, True)),
-    "3a": Claim("Hypothesis 2b: the chosen reservoirs lack the echo state property", never_forgets),
-    "3b": Claim("Hypothesis 2b: reservoirs that lack it score lower", forgetting_helps, True),
-    "4": Claim(
-        "CGRU and CLSTM are the best two on every dataset",
-        partial(beats, GATED, ["cesn", "crnn", "cnn3d"], "iou"),
-    ),
-    "5a": Claim("The CESN is last on every dataset", partial(beats, OTHERS, CESN, "iou")),
-    "5b": Claim("The other four beat white noise", partial(beats, OTHERS, NOISE, "iou")),
-    "6a": Claim("The ranking of Table 3", partial(ranking, "wsd")),
-    "6b": Claim("The ranking of Table 5", partial(ranking, "bsd")),
-    "6c": Claim("The ranking of Table 7", partial(ranking, "cifar10")),
-    "6d": Claim("The ranking of Table 9", partial(ranking, "cifar100")),
-    "7": Claim("More training images raise IoU", more_images),
-    "8": Claim("Recall exceeds precision for every model", recall_exceeds_precision),
-    "9": Claim("The CRNN's gradients are unstable", unstable),
-    "10a": Claim("IoU rises with the reservoir's size", partial(trend, "units", True), True),
-    "10b": Claim("IoU falls with sparsity", partial(trend, "sparsity", False), True),
-    "10c": Claim("IoU peaks near a leak of 0.4", leak_peak, True),
-    "10d": Claim("IoU falls above radius 1", falls_above_one, True),
-    "11": Claim("Leak and radius matter more than size and sparsity", what_matters, True),
-    "12": Claim(
-        "The CESN keeps more of the checkerboard than the others",
-        partial(beats, CESN, OTHERS, "like_start"),
-    ),
-    "13": Claim("Resetting the state at each step lowers the score", memory_matters),
-    "L1": Claim(
-        "A local reservoir beats copying the mask", partial(beats, LOCAL, ["copy"], "skill")
-    ),
-    "L2": Claim(
-        "On its own, it segments more like the solver than a threshold does",
-        partial(beats, LOCAL, ["threshold"], "rollout_iou"),
-    ),
+    "1a": Claim("Hypothesis 1, the ESN learns the evolution: the CESN predicts the next mask "
+                "better than white noise, and than a checkerboard that never changes",
+                REJECTS, WRITTEN, "cesn", partial(tests.beats_noise, CESN, "checkerboard")),
+    "1b": Claim("Hypothesis 1: the CESN predicts the next mask better than a copy of the last one",
+                REJECTS, WRITTEN, "cesn", partial(tests.beats, CESN, ["copy"], "iou")),
+    "1c": Claim("Hypothesis 1: the CESN predicts the target frame better than white noise, and "
+                "than a mask that is all foreground",
+                REJECTS, AS_CODED, "cesn as coded",
+                partial(tests.beats_noise, CESN, "all_foreground")),
+    "2a": Claim("Hypothesis 2: the CESN takes less time to train than the CRNN, CLSTM and CGRU",
+                ACCEPTS, WRITTEN, "those four networks", partial(tests.cheaper, False)),
+    "2b": Claim("Hypothesis 2: it still takes less when its parameter search is counted",
+                ACCEPTS, WRITTEN, "those four networks", partial(tests.cheaper, True)),
+    "3a": Claim("Hypothesis 2: the reservoirs printed in Tables 2, 4, 6 and 8 lack the echo state "
+                "property, so they never forget their starting state",
+                ACCEPTS, AS_CODED, "as_coded.printed_reservoirs", tests.never_forgets),
+    "3b": Claim("Hypothesis 2: reservoirs that lack the echo state property score lower than "
+                "those that have it",
+                ACCEPTS, AS_CODED, "the sweep as coded", tests.forgetting_helps),
+    "4": Claim("The CGRU and the CLSTM have the two highest IoUs on every dataset",
+               STATES, AS_CODED, CODED_FIVE,
+               partial(tests.beats, GATED, ["cesn", "crnn", "cnn3d"], "iou")),
+    "5a": Claim("The CESN has the lowest IoU of the five networks on every dataset",
+                STATES, AS_CODED, CODED_FIVE, partial(tests.beats, OTHERS, CESN, "iou")),
+    "5b": Claim("The other four networks beat white noise, and a mask that is all foreground",
+                STATES, AS_CODED, CODED_FIVE, partial(tests.beats_noise, OTHERS, "all_foreground")),
+    "6a": _ranking(3, "wsd", "WSD", "CGRU, 3DCNN, CLSTM, CRNN, CESN"),
+    "6b": _ranking(5, "bsd", "BSD", "CGRU, CLSTM, 3DCNN, CRNN, CESN"),
+    "6c": _ranking(7, "cifar10", "CIFAR-10", "CLSTM, 3DCNN, CGRU, CRNN, CESN"),
+    "6d": _ranking(9, "cifar100", "CIFAR-100", "CGRU, 3DCNN, CLSTM, CRNN, CESN"),
+    "7": Claim("More training images give a higher IoU, after equally many passes over them",
+               STATES, WRITTEN, "an ablation of training.share", tests.more_images),
+    "8a": Claim("Recall is higher than precision for every network",
+                "states it, from shifted columns", AS_CODED, CODED_FIVE,
+                partial(tests.exceeds, "macro_recall", "macro_precision")),
+    "8b": Claim("Precision is higher than F1 for every network, which is what those columns hold",
+                "prints it, under other headings", AS_CODED, CODED_FIVE,
+                partial(tests.exceeds, "macro_precision", "macro_f1")),
+    "9": Claim("The CRNN's gradients are unstable: they spike at least twice as much as those of "
+               "the CLSTM and the CGRU",
+               STATES, AS_CODED, "crnn, clstm and cgru as coded", tests.unstable),
+    "10a": Claim("The CESN's IoU is higher with the largest reservoir than with the smallest",
+                 STATES, AS_CODED, SWEEP, partial(tests.trend, "units", True)),
+    "10b": Claim("The CESN's IoU is higher with the densest reservoir than with the sparsest",
+                 STATES, AS_CODED, SWEEP, partial(tests.trend, "sparsity", False)),
+    "10c": Claim("The CESN's IoU is higher at a leaking rate near 0.4 than at either extreme",
+                 STATES, AS_CODED, SWEEP, tests.leak_peak),
+    "10d": Claim("The CESN's IoU falls when the spectral radius rises above 1",
+                 STATES, AS_CODED, SWEEP, tests.falls_above_one),
+    "11": Claim("Leaking rate and spectral radius change the CESN's IoU more than size and "
+                "sparsity do",
+                STATES, AS_CODED, "the sweep as coded, over all four", tests.what_matters),
+    "12": Claim("Where the true mask has left the checkerboard, the CESN's errors lean toward it "
+                "more than the other networks' do",
+                STATES, WRITTEN, "the five networks",
+                partial(tests.beats, CESN, OTHERS, "start_bias")),
+    "13": Claim("Memory matters: a network whose state is reset at each step has a lower IoU",
+                STATES, WRITTEN, "an ablation with memory: false", tests.memory_matters),
+    "L1": Claim("A local reservoir makes fewer errors in the next mask than a copy of the last one",
+                None, WRITTEN, "local_esn", partial(tests.beats, LOCAL, ["copy"], "skill")),
+    "L2": Claim("Fed its own masks, it ends nearer to the solver than a threshold does",
+                None, WRITTEN, "local_esn",
+                partial(tests.beats, LOCAL, ["threshold"], "rollout_iou")),
+    "L3": Claim("Each of the five networks uses its image: its IoU falls when the images are "
+                "swapped between test sequences",
+                None, WRITTEN, "the five networks", partial(tests.exceeds, "iou", "swapped_iou")),
 }
+# fmt: on

@@ -18,8 +18,8 @@ MEASURES = {
     "rollout_iou": "Roll-out IoU",
 }
 INTERVALS = (
-    "Percent. Brackets hold 95% intervals, bootstrapped over five or more test images; "
-    "± is the standard deviation over seeds, where there are several."
+    "Percent. Brackets hold 95% intervals, which need five test images. They cover the choice of "
+    "images and, where there are several, of seeds; ± is then the standard deviation over seeds."
 )
 SUFFIXES = ("", "_low", "_high", "_sd")  # the four CSV columns of an estimate
 

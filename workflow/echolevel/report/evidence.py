@@ -1,5 +1,6 @@
 """A report job's inputs, with a note of which ones a computation has read."""
 
+import copy
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -7,6 +8,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from echolevel.config.design import CODED
+from echolevel.config.options import BASELINES
 from echolevel.config.report import ReportSettings
 from echolevel.config.training import SavedSettings
 from echolevel.evaluation.metrics import Array
@@ -26,12 +29,12 @@ def _saved_settings(path: Path) -> SavedSettings:
     return SavedSettings.model_validate(read_json(path))
 
 
-def as_measure(seeds: list[Any], name: str) -> Measure:
+def as_measure(seeds: list[Any], name: str, baseline: bool = False) -> Measure:
     """From each seed's per-image values, by their names in a summary."""
     if name != "skill":
-        return Measure.mean_of(np.array([seed[name] for seed in seeds]))
+        return Measure.mean_of(np.array([seed[name] for seed in seeds]), baseline)
     avoided = [seed["changed_pixels"] - seed["wrong_pixels"] for seed in seeds]
-    return Measure(np.array(avoided), np.asarray(seeds[0]["changed_pixels"]))
+    return Measure(np.array(avoided), np.asarray(seeds[0]["changed_pixels"]), baseline)
 
 
 class Evidence:
@@ -45,6 +48,17 @@ class Evidence:
         self.models = {m: group for m, group in settings.models if [m] in (p[2:3] for p in parts)}
         self.read: set[str] = set()
         self._load = cache(lambda reader, name: reader(inputs[name]))
+
+    @property
+    def is_coded(self) -> bool:
+        """Whether the report's dataset is one of the experiment as coded."""
+        return self.dataset.endswith(CODED)
+
+    def of_experiment(self, coded: bool) -> "Evidence":
+        """With the datasets of only one experiment. What it reads is noted here too."""
+        view = copy.copy(self)
+        view.datasets = [dataset for dataset in self.datasets if dataset.endswith(CODED) == coded]
+        return view
 
     def names(self, *parts: str) -> list[str]:
         head = "/".join(parts) + "/"
@@ -72,7 +86,7 @@ class Evidence:
         return np.mean([s[f"curve_{name}"] for s in self.summaries(self.dataset, model)], axis=0)
 
     def measure(self, dataset: str, model: str, name: str) -> Measure:
-        return as_measure(self.summaries(dataset, model), name)
+        return as_measure(self.summaries(dataset, model), name, model in BASELINES)
 
     def trials(self, key: str) -> list[dict[str, Any]]:
         return [trial for part in self.json(key) for trial in part]

@@ -49,21 +49,18 @@ def spread_near_100(row: Sequence[Axes]) -> None:
         )
 
 
-def epoch_curves(
+def training_curves(
     axes: Axes, evidence: Evidence, models: list[str], key: str, scale: float = 1
 ) -> None:
-    """A line for each seed."""
+    """A line for each seed. As coded, each point is the mean of all epochs so far."""
     for model in models:
         for history in evidence.histories(evidence.dataset, model):
-            marker = "o" if len(history["epoch"]) < 30 else None
-            axes.plot(
-                history["epoch"],
-                scale * history[key],
-                marker=marker,
-                label=model,
-                **line_style(model),
-            )
-    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
+            x, y = history["passes"], scale * history[key]
+            if evidence.is_coded:
+                x, y = history["epoch"], y.cumsum() / history["epoch"]
+            axes.plot(x, y, marker="o" if len(x) < 30 else None, label=model, **line_style(model))
+    axes.set_xlabel("Epoch" if evidence.is_coded else "Passes over the data")
+    axes.xaxis.set_major_locator(MaxNLocator(4, integer=evidence.is_coded, min_n_ticks=1))
 
 
 def picture_grid(rows: Sequence[Sequence[Array]], headings: Sequence[str]) -> Figure:

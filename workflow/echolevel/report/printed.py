@@ -1,11 +1,31 @@
-"""The IoU that the thesis prints in Tables 3, 5, 7 and 9. Only ever shown beside ours."""
+"""The scores that the thesis prints, and those logged in its repository. Only shown beside ours."""
 
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
 
+#: In Tables 3, 5, 7 and 9, each heading of a model's row stands over another measure.
+HOLDS = {"precision": "f1", "recall": "precision", "f1": "recall"}
+
+
+def _read(name: str) -> pd.DataFrame:
+    return pd.read_csv(Path(__file__).with_name(name), index_col=["dataset", "model"]) / 100
+
+
+@cache
+def printed_scores() -> pd.DataFrame:
+    """Fractions by dataset and model, each under its right heading."""
+    printed = _read("printed_scores.csv")
+    noise = printed.index.get_level_values("model") == "white_noise"
+    return pd.concat([printed[~noise].rename(columns=HOLDS), printed[noise]])
+
+
+@cache
+def logged_scores() -> pd.DataFrame:
+    return _read("logged_scores.csv")
+
 
 def printed_iou(dataset: str) -> dict[str, float]:
-    """By model, as fractions. Empty for a dataset that the thesis does not have."""
-    rows = pd.read_csv(Path(__file__).with_name("printed_iou.csv"))
-    return (rows[rows.dataset == dataset].set_index("model").percent / 100).to_dict()
+    """By model. Empty for a dataset that the thesis does not have."""
+    return {model: iou for (own, model), iou in printed_scores().iou.items() if own == dataset}

@@ -1,8 +1,12 @@
 """What the tables, figures and claims about reservoirs have in common."""
 
 from collections.abc import Callable
+from statistics import fmean
 from typing import Any
 
+import numpy as np
+
+from echolevel.config.design import CODED, base_name
 from echolevel.config.report import SweepLayout
 from echolevel.report.columns import Column
 from echolevel.report.evidence import Evidence
@@ -17,8 +21,34 @@ ECHO_NOTE = (
 )
 
 
-def iou_of(trial: Trial) -> Measure:
-    return Measure.mean_of(trial["image_iou"])
+def iou_of(point: list[Trial]) -> Measure:
+    return Measure.mean_of(np.array([trial["image_iou"] for trial in point]))
+
+
+def forgets(trial: Trial) -> bool | None:
+    """Whether its reservoir forgets. None if the distance was still falling when the test ended."""
+    if (probe := trial["echo"]) is None:
+        return None
+    if probe["steps_to_forget"] is not None:
+        return True
+    distance = probe["distance"]
+    return False if distance[-1] > 0.9 * distance[len(distance) // 2] else None
+
+
+def worst_probe(probes: list[dict[str, Any] | None]) -> dict[str, Any]:
+    """The seeds' echo state tests as one: the slowest forgetting, and the mean of the rest."""
+    if not (found := [probe for probe in probes if probe]):
+        return {}
+    steps = [probe["steps_to_forget"] for probe in found]
+    means = {key: fmean(p[key] for p in found) for key in ("measured_radius", "memory_capacity")}
+    return means | {"steps_to_forget": None if None in steps else max(steps)}
+
+
+def printed_trials(evidence: Evidence, *only: str) -> dict[str, Trial]:
+    """By dataset, the trial of the reservoir that the thesis prints for it."""
+    datasets = [dataset + CODED for dataset in only] or evidence.datasets
+    trials = {base_name(d): evidence.trials(f"trials/{d}/printed-{base_name(d)}") for d in datasets}
+    return {dataset: found[0] for dataset, found in trials.items() if found}
 
 
 def layout(evidence: Evidence) -> SweepLayout:
@@ -26,15 +56,28 @@ def layout(evidence: Evidence) -> SweepLayout:
     return evidence.settings.sweep
 
 
-def lines(evidence: Evidence) -> dict[str, dict[Any, Trial]]:
-    """Each factor of the job's sweep: its trials by value. Empty if there is no sweep."""
+def points(evidence: Evidence) -> list[list[Trial]]:
+    """Each point of the job's sweep, with a trial for each seed. Empty if there is no sweep."""
     sweep = evidence.settings.sweep
     if sweep is None or not (trials := evidence.trials(sweep.key)):
+        return []
+    count = 1 + max(map(max, sweep.factors.values()))
+    return [trials[index::count] for index in range(count)]
+
+
+def lines(evidence: Evidence) -> dict[str, dict[Any, list[Trial]]]:
+    """Each factor of the sweep: its points by value."""
+    if not (swept := points(evidence)):
         return {}
     return {
-        factor: {trials[index]["point"][factor]: trials[index] for index in indices}
-        for factor, indices in sweep.factors.items()
+        factor: {swept[index][0]["point"][factor]: swept[index] for index in indices}
+        for factor, indices in layout(evidence).factors.items()
     }
+
+
+def mean_score(evidence: Evidence, point: list[Trial], metric: str) -> float:
+    """Over the seeds. As coded, precision, recall and F1 are averaged over both classes."""
+    return fmean(trial[f"macro_{metric}" if evidence.is_coded else metric] for trial in point)
 
 
 def echo_columns(probe: Callable[[str], dict[str, Any]]) -> list[Column]:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from echolevel.config.archives import ARCHIVES
+from echolevel.config.archives import archives_of
 from echolevel.config.design import Design
-from echolevel.config.options import BASELINES
+from echolevel.config.options import BASELINES, TARGET_BASELINES
 
 OF_EACH_SEED = ("scores", "masks", "settings", "history", "train_time", "test_time", "echo")
 
@@ -27,10 +27,10 @@ def _source(kind: str, dataset: str, owner: str | None = None, **wildcards: Any)
 
 def _of_dataset(design: Design, dataset: str) -> Iterator[Source]:
     yield from (_source(kind, dataset) for kind in ("listing", "solver_time", "examples"))
-    yield from (_source("origin", dataset, archive=a.name) for a in ARCHIVES.get(dataset, []))
-    if dataset == "wsd" or design.study.datasets[dataset].masks:
+    yield from (_source("origin", dataset, **archive) for archive in archives_of(dataset))
+    if not design.suffix and (dataset == "wsd" or design.study.datasets[dataset].masks):
         yield _source("agreement", dataset)
-    for name in BASELINES:
+    for name in TARGET_BASELINES if design.suffix else BASELINES:
         yield from (_source(k, dataset, name, baseline=name) for k in ("scores", "masks", "shown"))
 
 
@@ -52,7 +52,7 @@ def study_sources(design: Design, stands: Callable[[str], bool]) -> list[Source]
         return (dataset in design.datasets and model in design.models) or all(map(stands, jobs))
 
     sources: list[Source] = []
-    for dataset in design.study.datasets:
+    for dataset in design.all_datasets:
         found: list[Source] = []
         varied = design.study.ablations and design.study.ablations.dataset == dataset
         for model in (name for name in design.configs if varied or name not in design.ablations):
@@ -64,10 +64,12 @@ def study_sources(design: Design, stands: Callable[[str], bool]) -> list[Source]
             jobs = [f"try_points/{dataset}/{key}/part{part}" for part in parts]
             if series.dataset == dataset and is_shown(dataset, series.model, jobs):
                 trials = (_source("trials", dataset, series=key, part=part) for part in parts)
-                found += (source._replace(kind=key) for source in trials)
+                found += (source._replace(kind=key.partition("-")[0]) for source in trials)
         if found:
             sources += [*found, *_of_dataset(design, dataset)]
+    if design.suffix:
+        return sources
     models = {source.model for source in sources}
     if any(config.thesis and name in models for name, config in design.configs.items()):
         sources.append(Source("layers", "layers/all", {}))
-    return sources
+    return sources + (study_sources(design.coded, stands) if design.coded else [])

@@ -12,7 +12,6 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 from echolevel.evaluation.metrics import Array
 
@@ -49,6 +48,8 @@ class Variance(NamedTuple):
         return cls(value, 1 / sum((part.value / value) ** 2 / part.freedom for part in parts))
 
     def margin(self, tail: float) -> float:
+        from scipy.special import stdtrit  # slow to import, and most figures never need it
+
         return float(-stdtrit(self.freedom, tail) * np.sqrt(self.value))
 
 

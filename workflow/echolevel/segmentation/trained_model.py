@@ -12,7 +12,7 @@ from echolevel.data.reader import Grey, resize
 from echolevel.device import prepare_device
 from echolevel.errors import UserError
 from echolevel.models.rollout import roll_out
-from echolevel.models.saved import load_model
+from echolevel.models.saved import load_segmenter
 from echolevel.segmentation.resampling import shrunk
 
 LARGEST_SIDE = 1024  # a roll-out holds a hundred or so values per pixel
@@ -22,7 +22,7 @@ class TrainedModel:
     def __init__(self, folder: Path, code: Path | None, threads: int) -> None:
         self.device = prepare_device("auto", threads)
         source = decode_source(code.read_bytes()) if code else None
-        self.model, self.settings = load_model(folder, source)
+        self.model, self.settings = load_segmenter(folder, source)
         self.model.to(self.device)
         self.dense = "mask_input" in self.settings.model.options
 

@@ -3,18 +3,23 @@
 from matplotlib.figure import Figure
 
 from echolevel.report.evidence import Evidence
-from echolevel.report.panels import by_group, epoch_curves, legend_below, panels
+from echolevel.report.panels import by_group, legend_below, panels, training_curves
+
+SPLITS = ("training", "validation")
 
 
 def draw(evidence: Evidence) -> Figure:
     groups = by_group(evidence)
-    figure, grid = panels(1, len(groups), 3.9)
-    for axes, (heading, models) in zip(grid[0], groups.items(), strict=True):
-        epoch_curves(axes, evidence, models, "loss")
-        axes.set(title=heading, xlabel="Epoch", ylabel="Binary cross-entropy")
-        low, high = axes.dataLim.intervaly
+    figure, grid = panels(len(groups), 2, 1.4 + 2.4 * len(groups), sharey="row")
+    loss = "16.1 x mean absolute error" if evidence.is_coded else "Binary cross-entropy"
+    for row, (heading, models) in zip(grid, groups.items(), strict=True):
+        for axes, key, split in zip(row, ("train_loss", "loss"), SPLITS, strict=True):
+            training_curves(axes, evidence, models, key)
+            axes.set_title(f"{heading}: {split}")
+        row[0].set_ylabel(loss)
+        low, high = row[1].dataLim.intervaly
         if high > 10 * low > 0:
-            axes.set_yscale("log")
-            axes.yaxis.set_major_formatter("{x:g}")
+            row[0].set_yscale("log")
+            row[0].yaxis.set_major_formatter("{x:g}")
     legend_below(figure)
     return figure

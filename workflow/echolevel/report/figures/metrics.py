@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 
 from echolevel.report.columns import MEASURES
 from echolevel.report.evidence import Evidence
-from echolevel.report.panels import by_group, epoch_curves, legend_below, panels, spread_near_100
+from echolevel.report.panels import by_group, legend_below, panels, spread_near_100, training_curves
 
 
 def draw(evidence: Evidence) -> Figure:
@@ -12,8 +12,9 @@ def draw(evidence: Evidence) -> Figure:
     figure, grid = panels(len(groups), 4, 1.3 + 2.1 * len(groups), sharey="row")
     for row, (heading, models) in zip(grid, groups.items(), strict=True):
         for axes, metric in zip(row, ("precision", "recall", "f1", "iou"), strict=True):
-            epoch_curves(axes, evidence, models, metric, 100)
-            axes.set(title=MEASURES[metric], xlabel="Epoch")
+            macro = evidence.is_coded and metric != "iou"
+            training_curves(axes, evidence, models, "macro_" * macro + metric, 100)
+            axes.set_title(MEASURES[metric] + ", both classes" * macro)
         spread_near_100(row)
         row[0].set_ylabel(f"{heading} (%)")
     legend_below(figure)

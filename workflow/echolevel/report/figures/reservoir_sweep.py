@@ -9,10 +9,10 @@ from echolevel.report.colours import line_style
 from echolevel.report.columns import MEASURES
 from echolevel.report.evidence import Evidence
 from echolevel.report.panels import legend_below, panels
-from echolevel.report.reservoirs import iou_of, layout, lines
+from echolevel.report.reservoirs import iou_of, layout, lines, mean_score
 
 LABELS = {"units": "Reservoir size", "leak": "Leaking rate", "radius": "Spectral radius"}
-OTHERS = {"precision": "^", "recall": "v", "f1": "s"}
+OTHERS = {"precision": "^--", "recall": "v:", "f1": "s-"}
 
 
 def draw(evidence: Evidence) -> Figure:
@@ -27,9 +27,12 @@ def draw(evidence: Evidence) -> Figure:
         iou, low, high = 100 * np.array([iou_of(line[v]).estimate()[:3] for v in values]).T
         axes.fill_between(x, low, high, color=style["color"], alpha=0.15, linewidth=0)
         axes.plot(x, iou, marker="o", label="IoU, with its 95% interval", **style)
-        for metric, marker in OTHERS.items():
-            scores = [100 * line[value][metric] for value in values]
-            axes.plot(x, scores, marker=marker, color="0.5", linewidth=0.7, label=MEASURES[metric])
+        for metric, look in OTHERS.items():
+            scores = [100 * mean_score(evidence, line[value], metric) for value in values]
+            axes.plot(x, scores, look, color="0.4", linewidth=0.8, label=MEASURES[metric])
+        if numeric and values[-1] > 40 * values[0] > 0:
+            axes.set_xscale("log")
+            axes.xaxis.set_major_formatter("{x:g}")
         axes.set_xlabel(LABELS.get(factor, factor.capitalize()))
     for axes in grid.flat[len(factors) :]:
         axes.set_visible(False)

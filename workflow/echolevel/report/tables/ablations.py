@@ -4,7 +4,7 @@ from typing import Any
 
 from echolevel.report.columns import INTERVALS, Column, Table, measures, setting
 from echolevel.report.evidence import Evidence
-from echolevel.report.statistics import Estimate, interval
+from echolevel.report.statistics import Estimate, difference
 
 
 def build(evidence: Evidence) -> Table:
@@ -20,18 +20,19 @@ def build(evidence: Evidence) -> Table:
         flat = variant.pop("options", {}) | variant.pop("training", {}) | variant
         return ", ".join(f"{key} {value}" for key, value in flat.items()) or None
 
-    def difference(row: str) -> Estimate | None:
+    def change(row: str) -> Estimate | None:
         if row not in variants:
             return None
         changed, base = (evidence.measure(evidence.dataset, m, "iou") for m in (row, plan.model))
-        return interval(changed.draws() - base.draws())
+        return difference(changed, base).estimate()
 
     columns = [
         Column("changes", "What differs", changes),
         *measures(evidence, "iou"),
-        Column("iou_change", "Change in IoU", difference, "estimate"),
+        Column("iou_change", "Change in IoU", change, "estimate"),
         *measures(evidence, "skill", "rollout_iou"),
         setting(evidence, "train_images", "Training images"),
+        setting(evidence, "passes", "Passes"),
         setting(evidence, "status", "Training"),
     ]
     notes = [f"{INTERVALS} The change is paired. A run has collapsed if its loss stays at ln 2."]

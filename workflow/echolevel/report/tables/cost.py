@@ -29,6 +29,7 @@ def build(evidence: Evidence) -> Table:
     columns = [
         setting(evidence, "parameters", "Trainable parameters"),
         Column("training_seconds", "Training (s)", training("seconds", fmean)),
+        Column("training_cpu_seconds", "CPU time (s)", training("cpu_seconds", fmean)),
         Column("search_seconds", "Search (s)", search),
         Column("peak_memory_mb", "Peak memory (MB)", training("peak_memory_mb", max)),
         Column("inference_ms", "Segmenting one image (ms)", inference),
@@ -36,7 +37,8 @@ def build(evidence: Evidence) -> Table:
         Column("threads", "Threads", training("threads", max)),
     ]
     notes = [
-        "Times are measured on the clock, so they differ from run to run and with other load. "
+        "Training is the mean over seeds. All but CPU time is measured on the clock, and so "
+        "differs with other load. "
         "Segmenting is a whole roll-out, with images in batches; the solver uses one CPU thread. "
         "Memory is the process's on a CPU, and the tensors' on a GPU."
     ]

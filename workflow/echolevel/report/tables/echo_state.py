@@ -1,12 +1,11 @@
 """Each tested reservoir's forgetting and memory, beside its score."""
 
 from collections.abc import Callable
-from statistics import fmean
 from typing import Any
 
 from echolevel.report.columns import INTERVALS, Column, Table
 from echolevel.report.evidence import Evidence
-from echolevel.report.reservoirs import ECHO_NOTE, echo_columns
+from echolevel.report.reservoirs import ECHO_NOTE, echo_columns, worst_probe
 
 
 def build(evidence: Evidence) -> Table:
@@ -14,12 +13,7 @@ def build(evidence: Evidence) -> Table:
         return lambda row: evidence.across_seeds(*place[row], lambda s: s.model.options[key])
 
     def probe(row: str) -> dict[str, Any]:
-        probes = [probe for probe in evidence.json("echo", *place[row]) if probe]
-        if not probes:
-            return {}
-        steps = [probe["steps_to_forget"] for probe in probes]
-        means = {k: fmean(p[k] for p in probes) for k in ("measured_radius", "memory_capacity")}
-        return means | {"steps_to_forget": None if None in steps else max(steps)}
+        return worst_probe(evidence.json("echo", *place[row]))
 
     pairs = [(dataset, model) for model in evidence.models for dataset in evidence.datasets]
     place = {"/".join(pair): pair for pair in pairs if evidence.names("scores", *pair)}

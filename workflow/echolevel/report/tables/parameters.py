@@ -35,6 +35,7 @@ def build(evidence: Evidence) -> Table:
         setting(evidence, "search_points", "Points searched", lambda s: s.search.points or None),
         setting(evidence, "budget", "Budget", _budget),
         setting(evidence, "updates", "Updates"),
+        setting(evidence, "passes", "Passes"),
         setting(evidence, "best_epoch", "Best epoch"),
         setting(evidence, "decoding", "Decoding"),
         setting(evidence, "options", None, _options),
@@ -42,6 +43,8 @@ def build(evidence: Evidence) -> Table:
     ]
     notes = [
         "A search's winner, the best epoch and the roll-out's decoding are chosen on the "
-        "validation split. The budget is the most epochs x batches per epoch x sequences per batch."
+        "validation split. The budget is the most epochs x batches per epoch x sequences per batch. "
+        "An epoch is the stretch between two validations. Passes are the frames that training "
+        "saw, over those of the training images."
     ]
     return Table("model", dict(evidence.models), columns, notes)

@@ -3,6 +3,7 @@
 from echolevel.report.columns import INTERVALS, MEASURES, Column, Table, measures, setting
 from echolevel.report.evidence import Evidence
 from echolevel.report.printed import printed_iou
+from echolevel.report.statistics import Estimate, difference_within
 
 
 def build(evidence: Evidence) -> Table:
@@ -15,8 +16,13 @@ def build(evidence: Evidence) -> Table:
     def test_images(_: str) -> int:
         return evidence.json("listing", dataset)[0]["images"]["test"]
 
+    def image_effect(row: str) -> Estimate:
+        own, swapped = (evidence.measure(dataset, row, name) for name in ("iou", "swapped_iou"))
+        return difference_within(own, swapped).estimate()
+
     columns = [
         *measures(evidence, *MEASURES),
+        Column("image_effect", "IoU owed to the image", image_effect, "estimate"),
         Column("thesis_printed_iou", "IoU as printed in the thesis", printed.get, "percent"),
         setting(
             evidence, "inputs", "Inputs", lambda s: "informed" if s.informed else "data-driven"
@@ -31,14 +37,19 @@ def build(evidence: Evidence) -> Table:
         f"{INTERVALS} {test_images('')} test images.",
         "IoU, precision, recall and F1 score the next mask, given the solver's masks so far. "
         "Skill is the share of the errors of copy that a model avoids. Roll-out IoU compares the "
-        "last mask, with the model fed its own masks from the start.",
+        "last mask, with the model fed its own masks from the start. The IoU owed to the image "
+        "is what a model loses when each test sequence is shown with another's image.",
+        "checkerboard predicts M_0 for ever. thumbnail does so until a step chosen on validation, "
+        "and then predicts the last mask shrunk to 4x4 pixels.",
         "A data-driven model gets only the image and masks. An informed one also gets terms "
         "computed from its own mask, such as the two regions' means.",
     ]
     if "rls" in evidence.models:
         notes.append("rls is our reading of the Recurrent Level Set, not its authors' network.")
     if printed:
-        notes.append("The printed IoU rests on another solver's labels, so it is context only.")
+        notes.append(
+            "The printed IoU is for another task; the table reproduction compares with it."
+        )
     for origin in evidence.json("origin", dataset):
         if origin["origin"] == "not official":
             notes.append(f"{origin['name']} is a local copy that is not the official archive.")

@@ -1,10 +1,18 @@
 """The points of a sweep, with the echo state test of each."""
 
-from typing import Any
-
 from echolevel.report.columns import INTERVALS, Column, Table
 from echolevel.report.evidence import Evidence
-from echolevel.report.reservoirs import ECHO_NOTE, echo_columns, iou_of, layout, lines
+from echolevel.report.reservoirs import (
+    ECHO_NOTE,
+    Trial,
+    echo_columns,
+    iou_of,
+    layout,
+    lines,
+    mean_score,
+    points,
+    worst_probe,
+)
 
 
 def build(evidence: Evidence) -> Table:
@@ -14,16 +22,21 @@ def build(evidence: Evidence) -> Table:
             row = f"{factor}={'none' if value is None else value}"
             rows[row], places[row] = factor.capitalize(), (factor, value)
 
-    def trial(row: str) -> dict[str, Any]:
+    def point(row: str) -> list[Trial]:
         factor, value = places[row]
         return lines(evidence)[factor][value]
 
+    def status(row: str) -> str:
+        return ", ".join(dict.fromkeys(trial["status"] for trial in point(row)))
+
     columns = [
-        Column("iou", "IoU", lambda row: iou_of(trial(row)).estimate(), "estimate"),
-        Column("f1", "F1", lambda row: trial(row)["f1"], "percent"),
-        *echo_columns(lambda row: trial(row)["echo"] or {}),
-        Column("status", "Training", lambda row: trial(row)["status"]),
-        Column("updates", "Updates", lambda row: trial(row)["updates"]),
+        Column("iou", "IoU", lambda row: iou_of(point(row)).estimate(), "estimate"),
+        Column("f1", "F1", lambda row: mean_score(evidence, point(row), "f1"), "percent"),
+        *echo_columns(lambda row: worst_probe([trial["echo"] for trial in point(row)])),
+        Column("status", "Training", status),
+        Column("updates", "Updates", lambda row: max(trial["updates"] for trial in point(row))),
     ]
-    notes = [f"{layout(evidence).model} on the test split, one seed. {INTERVALS}", ECHO_NOTE]
+    seeds = len(points(evidence)[0])
+    basis = "one seed" if seeds == 1 else f"{seeds} seeds"
+    notes = [f"{layout(evidence).model} on the test split, {basis}. {INTERVALS}", ECHO_NOTE]
     return Table("point", dict(rows), columns, notes)

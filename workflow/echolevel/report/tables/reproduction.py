@@ -1,0 +1,130 @@
+"""The thesis's printed scores, the logged ones and ours, side by side."""
+
+from collections.abc import Callable
+
+import pandas as pd
+
+from echolevel.config.design import CODED, base_name
+from echolevel.config.options import TARGET_BASELINES
+from echolevel.config.training import SavedSettings
+from echolevel.report.catalogue import DATASETS
+from echolevel.report.columns import INTERVALS, MEASURES, Column, Table
+from echolevel.report.evidence import Evidence
+from echolevel.report.printed import logged_scores, printed_scores
+from echolevel.report.statistics import Estimate
+
+MACRO = ("precision", "recall", "f1")
+AS_CODED = (
+    "As coded, a network gets the frames before the target frame and predicts that one. Printed "
+    "is the thesis's table, and logged is the run in its repository, which for most rows is "
+    "another run. Which images those two were scored on cannot be told."
+)
+SHIFTED = (
+    "Precision, recall and F1 are averaged over both classes. The printed values stand under their "
+    "right headings here: the thesis's column Precision holds F1, Recall holds precision, and F1 "
+    "holds recall."
+)
+
+
+def _quoted(scores: pd.DataFrame, measure: str) -> Callable[[str], float | None]:
+    return lambda row: scores[measure].get(tuple(row.split("/")))
+
+
+def _ours(
+    evidence: Evidence, measure: str, suffix: str = CODED
+) -> Callable[[str], Estimate | None]:
+    def value(row: str) -> Estimate | None:
+        dataset, model = row.split("/")
+        if not evidence.names("scores", dataset + suffix, model):
+            return None
+        return evidence.measure(dataset + suffix, model, measure).estimate()
+
+    return value
+
+
+def _iou_columns(evidence: Evidence) -> list[Column]:
+    held_out, printed = _ours(evidence, "iou"), _quoted(printed_scores(), "iou")
+
+    def distance(row: str) -> float | None:
+        ours, theirs = held_out(row), printed(row)
+        return ours.value - theirs if ours and theirs else None
+
+    def baseline(name: str) -> Column:
+        def value(row: str) -> float:
+            return evidence.measure(row.split("/")[0] + CODED, name, "iou").estimate().value
+
+        return Column(f"{name}_iou", name, value, "percent")
+
+    return [
+        Column("printed_iou", "Printed", printed, "percent"),
+        Column("logged_iou", "Logged", _quoted(logged_scores(), "iou"), "percent"),
+        Column("iou", "As coded, held out", held_out, "estimate"),
+        Column("iou_minus_printed", "Less printed", distance, "percent"),
+        Column("train_iou", "As coded, training images", _ours(evidence, "train_iou"), "estimate"),
+        Column("written_iou", "As written", _ours(evidence, "iou", ""), "estimate"),
+        *map(baseline, TARGET_BASELINES),
+    ]
+
+
+def _macro_columns(evidence: Evidence) -> list[Column]:
+    columns = []
+    for name in MACRO:
+        word = MEASURES[name]
+        columns += [
+            Column(
+                f"printed_{name}", f"{word}, printed", _quoted(printed_scores(), name), "percent"
+            ),
+            Column(f"logged_{name}", f"{word}, logged", _quoted(logged_scores(), name), "percent"),
+            Column(name, f"{word}, ours", _ours(evidence, f"macro_{name}"), "estimate"),
+        ]
+    return columns
+
+
+def _scale(settings: SavedSettings) -> str:
+    options, training = settings.model.options, settings.training
+    width = options.get("units") or options.get("dense")
+    return f"{training.input_frames} input frames, width {width} and {training.epochs} epochs"
+
+
+def build(evidence: Evidence) -> Table:
+    """``reproduction`` shows IoU, and its CSV has every column. The other shows the rest."""
+    rows: dict[str, str | None] = {
+        f"{base_name(dataset)}/{model}": DATASETS.get(base_name(dataset), base_name(dataset))
+        for dataset in evidence.datasets
+        for model, group in evidence.models.items()
+        if dataset.endswith(CODED)
+        and group == "thesis"
+        and evidence.names("scores", dataset, model)
+    }
+
+    def seeds(row: str) -> int:
+        dataset, model = row.split("/")
+        return len(evidence.names("scores", dataset + CODED, model))
+
+    columns = [
+        Column("dataset", None, lambda row: row.split("/")[0]),
+        Column("model", None, lambda row: row.split("/")[1]),
+    ]
+    scales = {
+        _scale(settings)
+        for dataset, model in (row.split("/") for row in rows)
+        for settings in evidence.saved_settings(dataset + CODED, model)
+    }
+    notes = [
+        INTERVALS,
+        AS_CODED,
+        f"Ours as coded had {'; '.join(sorted(scales))}. The thesis's code has 79 input frames and "
+        "width 4,096.",
+    ]
+    if evidence.settings.part == "reproduction":
+        columns += _iou_columns(evidence)
+        columns += [column._replace(heading=None) for column in _macro_columns(evidence)]
+        notes.append(
+            "All are IoU. As written is the text's task, every next mask, so it does not compare "
+            "with the others. The baselines are on the held-out images as coded: copy is the last "
+            "input mask, and thumbnail is that mask at 4x4 pixels."
+        )
+    else:
+        columns += _macro_columns(evidence)
+        notes.append(SHIFTED)
+    return Table("result", rows, [*columns, Column("seeds", None, seeds)], notes)

@@ -12,7 +12,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from echolevel.config import schema
+from echolevel.config import data, datasets, schema, training
 from echolevel.config.options import KINDS
 from echolevel.report.catalogue import DATASETS
 
@@ -23,15 +23,17 @@ BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 SECTIONS: dict[str, type[BaseModel]] = {
     "A study": schema.Study,
-    "`split`": schema.Split,
-    "`augment`": schema.Augment,
-    "`solver`": schema.Solver,
-    "`datasets.NAME`": schema.Dataset,
-    "`training`": schema.Training,
+    "`split`": data.Split,
+    "`augment`": data.Augment,
+    "`solver`": data.Solver,
+    "`datasets.NAME`": datasets.Dataset,
+    "`training`": training.Training,
     "`models.NAME`": schema.Model,
     "`models.NAME.search`": schema.Search,
     "`sweep` and `topologies`": schema.Sweep,
     "`ablations`": schema.Ablations,
+    "`as_coded`": schema.AsCoded,
+    "`as_coded.printed_reservoirs`": schema.PrintedReservoirs,
     "`resources.RULE`": schema.Need,
 }
 
@@ -100,11 +102,6 @@ def thesis_models() -> str:
     return grid(["Model", *DATASETS.values()], rows)
 
 
-def claims() -> str:
-    rows = ([name, row["statement"], row["verdict"]] for name, row in table("claims").items())
-    return grid(["Claim", "Statement", "Verdict"], rows)
-
-
 def budgets() -> str:
     cost = table("bsd_cost")
     rows = (
@@ -138,7 +135,7 @@ def run() -> str:
 def keys() -> str:
     def section(title: str, kind: type[BaseModel]) -> str:
         rows = (
-            [f"`{key}`", field.description]
+            [f"`{key}`", " ".join(field.description.split())]
             for key, field in kind.model_fields.items()
             if field.description
         )
@@ -154,7 +151,9 @@ def options() -> str:
             default = (
                 "" if field.is_required() else f"`{json.dumps(field.default)}`".replace('"', "")
             )
-            owners.setdefault((f"`{key}`", default, str(field.description)), []).append(f"`{name}`")
+            owners.setdefault(
+                (f"`{key}`", default, " ".join(field.description.split())), []
+            ).append(f"`{name}`")
     rows = (
         [key, ", ".join(names), default, text] for (key, default, text), names in owners.items()
     )
@@ -166,7 +165,6 @@ BLOCKS: dict[str, Callable[[], str]] = {
     "thesis_models": thesis_models,
     "rollout": lambda: by_model("rollout_iou"),
     "skill": lambda: by_model("skill"),
-    "claims": claims,
     "budgets": budgets,
     "run": run,
     "keys": keys,

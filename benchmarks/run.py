@@ -46,6 +46,12 @@ def cases(device: str) -> dict[str, Case]:
         ),
         "segment": Case("segment_cases", "ours(2)", "peer(2)", "s/image"),
         **found,
+        "train_coded_cgru": Case(
+            "training_cases", "coded(False, 1)", "coded(True, 1)", "frames/s", 1
+        ),
+        "optimiser": Case(
+            "training_cases", "optimiser_seconds(False)", "optimiser_seconds(True)", "s", 1
+        ),
         "reservoir": Case("reservoir_cases", "our_states(2)", "peer_states(2)", "steps/s"),
         "reservoir_jax": Case(
             "reservoir_cases", "our_states(2)", "peer_states(2, True)", "steps/s"
@@ -84,7 +90,7 @@ def main() -> None:
         ratio = ours / peer if case.unit.endswith("/s") else peer / ours
         rows.append([name, f"{ours:.5g}", f"{peer:.5g}", case.unit, f"{ratio:.2f}"])
         remark = ""
-        if arguments.shares and case.module == "training_cases":
+        if arguments.shares and case.module == "training_cases" and case.ours.startswith("ours"):
             work = measure(case, case.ours.replace("ours", "work_per_frame").replace(", 'cpu'", ""))
             rate = measure(case, "matrix_rate(threads)")
             remark = f"{ours * work / rate:.0%} of {rate / 1e9:.0f} GFLOP/s"

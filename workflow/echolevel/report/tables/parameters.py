@@ -43,8 +43,8 @@ def build(evidence: Evidence) -> Table:
     ]
     notes = [
         "A search's winner, the best epoch and the roll-out's decoding are chosen on the "
-        "validation split. The budget is the most epochs x batches per epoch x sequences per batch. "
-        "An epoch is the stretch between two validations. Passes are the frames that training "
-        "saw, over those of the training images."
+        "validation split. The budget is the most epochs x batches per epoch x sequences per "
+        "batch. An epoch is the stretch between two validations. Passes are the frames that "
+        "training saw, over those of the training images."
     ]
     return Table("model", dict(evidence.models), columns, notes)

@@ -165,6 +165,8 @@ class SavedSettings(Outcome, FitSettings):
     #: Each decoding's roll-out IoU on validation, if the model rolls out, and the best's name.
     decodings: dict[str, float]
     decoding: str
+    #: The decoding that did best ten steps ahead. Without one, ``decoding`` serves there too.
+    ahead_decoding: str | None = None
     informed: bool
     parameters: int
     #: The images' side, the statistics that z-score them, and the solver that made the labels.

@@ -9,6 +9,8 @@ from torch import Tensor
 
 from echolevel.config.training import Target
 from echolevel.data.batches import Sequences
+from echolevel.evaluation.ahead import Ahead
+from echolevel.evaluation.boundary import boundary_counts
 from echolevel.evaluation.inference import (
     WINDOW,
     batches,
@@ -43,12 +45,13 @@ def _stored(value: Tensor) -> Array:
 
 
 def _count_next_step(
-    model: Model, batch: Batch, start: Tensor, last_only: bool
+    model: Model, batch: Batch, start: Tensor, last_only: bool, decoding: str | None
 ) -> dict[str, Tensor]:
-    """``start`` is M_0, as (batch, 1, height, width)."""
+    """``start`` is M_0, as (batch, 1, height, width). Looking ahead needs a ``decoding``."""
     steps, sweeps = [], []
-    for before, logits, truth in windows(model, batch, last_only):
-        predicted = (logits > 0).float()
+    ahead = Ahead(model, batch.image, decoding) if decoding else None
+    for before, logits, truth in windows(model, batch, last_only, [ahead.branch] if ahead else []):
+        predicted = (called := logits > 0).float()
         moved, left = (predicted - start).abs_(), (truth - start).abs_()
         steps.append(
             {
@@ -57,11 +60,15 @@ def _count_next_step(
                 "like_start": start[0].numel() - moved.sum((2, 3)).int(),
                 "left_start": left.sum((2, 3)).int(),
                 "kept_start": (left - left * moved).sum((2, 3)).int(),
-                "example_next_step": predicted[:EXAMPLES].bool(),
+                "example_next_step": called[:EXAMPLES],
             }
         )
+        if not last_only:
+            steps[-1]["boundary"] = boundary_counts(called, truth.bool())
         sweeps.append(by_threshold(logits, truth))
     counts = {name: torch.cat([window[name] for window in steps], 1) for name in steps[0]}
+    if ahead:
+        counts |= ahead.counts()
     truth = batch.masks[:EXAMPLES].bool()
     return counts | {"thresholds": torch.stack(sweeps).sum(0), "example_truth": truth}
 
@@ -69,11 +76,19 @@ def _count_next_step(
 class Counts:
     """One predictor's score file, filled in as the parts of a split are added in order.
 
-    Without a ``decoding`` it makes no roll-out.
+    Without a ``decoding`` it makes no roll-out. ``ahead_decoding`` is the same unless it is given.
     """
 
-    def __init__(self, model: Model, images: int, decoding: str | None, target: Target) -> None:
+    def __init__(
+        self,
+        model: Model,
+        images: int,
+        decoding: str | None,
+        target: Target,
+        ahead_decoding: str | None = None,
+    ) -> None:
         self.model, self.images, self.decoding, self.target = model, images, decoding, target
+        self.ahead_decoding = ahead_decoding or decoding
         self.arrays: dict[str, Array] = {}
         self.done = 0
         self.rollout_seconds = 0.0
@@ -86,7 +101,7 @@ class Counts:
             rows = slice(self.done - first, self.done - first + len(batch.image))
             step_zero = whole.frame_index.new_zeros(len(batch.image), 1)
             start = whole.batch(rows, steps=step_zero).masks
-            counts = _count_next_step(self.model, batch, start, part.last_only)
+            counts = _count_next_step(self.model, batch, start, part.last_only, self.ahead_decoding)
             if self.decoding is not None:
                 counts |= self._count_rollout(batch, self.decoding)
             for name, value in counts.items():

@@ -22,7 +22,7 @@ def run(task: Task, settings: ScoreSettings) -> None:
     data = Stream(task.inputs, "test", device)
     every_frame = saved.training.target_frame is None
     decoding = saved.decoding if every_frame else None
-    counts = Counts(model.to(device), data.count, decoding, saved.training)
+    counts = Counts(model.to(device), data.count, decoding, saved.training, saved.ahead_decoding)
     for part in data:
         counts.add(part)
     if not every_frame:

@@ -1,6 +1,6 @@
 """Running a model over a split, fed the solver's masks or its own, and counting pixels."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import torch
@@ -8,11 +8,11 @@ from torch import Tensor
 
 from echolevel.data.batches import Sequences
 from echolevel.evaluation.losses import LOSSES
-from echolevel.evaluation.metrics import Array, frame_score, mean_scores
-from echolevel.models.base import Batch, Model
+from echolevel.evaluation.metrics import HORIZON, Array, frame_score, mean_scores
+from echolevel.models.base import Batch, Model, State
 from echolevel.models.rollout import roll_out
 
-WINDOW = 10
+WINDOW = HORIZON  # so that a prediction ahead can branch off where a window starts
 
 
 def batches(model: Model, data: Sequences) -> Iterator[Batch]:
@@ -37,11 +37,15 @@ def confusion(predicted: Tensor, truth: Tensor) -> Tensor:
 
 @torch.no_grad()
 def windows(
-    model: Model, batch: Batch, last_only: bool = False
+    model: Model,
+    batch: Batch,
+    last_only: bool = False,
+    branches: Sequence[Callable[[Tensor, State | None], None]] = (),
 ) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
     """A few steps at a time: the solver's masks, the logits from them, and the true next masks.
 
     Whole sequences of logits would take most of a job's memory, and would not stay in the cache.
+    Each of the ``branches`` is called with a window's masks and the state in which it starts.
     """
     model.eval()
     if last_only:
@@ -55,6 +59,8 @@ def windows(
     state = None
     for first in range(0, batch.masks.shape[1] - 1, WINDOW):
         masks = batch.masks[:, first : first + WINDOW + 1].float()
+        for branch in branches:
+            branch(masks, state)
         logits, state = model(batch.image, masks[:, :-1], state)
         yield masks[:, :-1], logits.float(), masks[:, 1:]
 

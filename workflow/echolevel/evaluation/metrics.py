@@ -10,6 +10,7 @@ Array = NDArray[Any]
 METRICS = ("iou", "precision", "recall", "f1")
 MACRO_METRICS = ("macro_precision", "macro_recall", "macro_f1")
 THRESHOLDS = np.arange(1, 20) / 20
+HORIZON = 10  # steps, of the scores ahead
 
 
 def frame_score(counts: Array, metric: str) -> Array:
@@ -23,6 +24,13 @@ def frame_score(counts: Array, metric: str) -> Array:
     tp, fp, fn, _ = np.moveaxis(counts.astype(np.float64), -1, 0)
     total = tp + {"iou": fp + fn, "precision": fp, "recall": fn, "f1": (fp + fn) / 2}[metric]
     return np.where(tp + fp + fn == 0, 1.0, tp / np.maximum(total, 0.5))
+
+
+def boundary_f1(counts: Array) -> Array:
+    """Each frame's score, from ``boundary.boundary_counts``. Without any boundary, it is 1."""
+    precision, recall = np.moveaxis(counts[..., :2] / np.maximum(counts[..., 2:], 1), -1, 0)
+    f1 = 2 * precision * recall / np.maximum(precision + recall, 1e-12)
+    return np.where(counts.any(-1), f1, 1.0)
 
 
 def mean_scores(counts: Array) -> dict[str, float]:

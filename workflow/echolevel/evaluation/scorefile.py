@@ -3,6 +3,9 @@
 ==============  ====================  ========================================================
 ``next_step``   (images, steps, 4)    TP, FP, FN, TN of each prediction from the solver's masks
 ``rollout``     (images, steps, 4)    the same for the model fed its own masks
+``ahead``       (images, starts, 4)   the same for M_t+10, fed its own masks after M_t
+``change``      (images, starts, 3)   TP, FP and FN of that, where M_t+10 differs from M_t
+``boundary``    (images, steps, 4)    boundary pixels: matched predicted and true, then all
 ``changed``     (images, steps)       pixels that the solver flips: the errors of ``copy``
 ``like_start``  (images, steps)       pixels of the next-step prediction that equal M_0
 ``left_start``  (images, steps)       pixels of the true mask that differ from M_0
@@ -13,8 +16,10 @@
 ``example_*``                         the first images, and their true and predicted sequences
 ==============  ====================  ========================================================
 
-With ``training.target_frame`` there is one step and no roll-out, and ``train`` holds the counts of
-the training images. Release 0.3.0 stored no ``left_start``, ``kept_start`` or ``swapped``.
+The starts are t = 0, 10, 20 and so on. Under ten steps, there is no ``ahead`` or ``change``.
+With ``training.target_frame`` there is one step, without those two, ``rollout`` or ``boundary``,
+and ``train`` holds the counts of the training images. Release 0.3.0 stored no ``ahead``,
+``change``, ``boundary``, ``left_start``, ``kept_start`` or ``swapped``.
 """
 
 from collections.abc import Mapping

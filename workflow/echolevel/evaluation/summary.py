@@ -11,6 +11,10 @@ The summary:
 ``macro_f1``
 ``swapped_iou``                       (images)  next-step IoU with another sequence's image
 ``rollout_iou``                       (images)  IoU of the roll-out's last mask
+``ahead_iou``                         (images)  IoU ten steps ahead, a mean over the starts
+``change_intersection``               (images)  its pixels, summed over the starts, but only
+``change_union``                                where the solver's mask changes in those steps
+``boundary_f1``                       (images)  of the next step, a mean over the frames
 ``like_start``                        (images)  share of predicted pixels that are as in M_0
 ``start_kept``                        (images)  that share, where the truth has left M_0
 ``start_bias``                        (images)  ``start_kept``, less the error rate elsewhere
@@ -29,7 +33,8 @@ The masks, bit-packed along each row:
 =============  ====================  ===========================================================
 
 With ``training.target_frame``, only that frame is scored and there is no roll-out. The summary then
-has the first seven scores for each training image too, as ``train_iou`` and so on.
+has the first seven scores for each training image too, as ``train_iou`` and so on. An array is
+absent if the score file lacks its counts.
 """
 
 from collections.abc import Mapping
@@ -37,7 +42,14 @@ from pathlib import Path
 
 import numpy as np
 
-from echolevel.evaluation.metrics import MACRO_METRICS, METRICS, Array, frame_score, wrong_pixels
+from echolevel.evaluation.metrics import (
+    MACRO_METRICS,
+    METRICS,
+    Array,
+    boundary_f1,
+    frame_score,
+    wrong_pixels,
+)
 from echolevel.evaluation.scorefile import read_arrays, write_arrays
 
 CURVE = "curve_"  # starts the name of every array that is not per image
@@ -71,6 +83,14 @@ def summarise(counts: Mapping[str, Array]) -> dict[str, Array]:
     if "rollout" in counts:
         rollout = frame_score(counts["rollout"], "iou")
         summary |= {"rollout_iou": rollout[:, -1], CURVE + "rollout": rollout.mean(0)}
+    if "ahead" in counts:
+        summary |= {
+            "ahead_iou": frame_score(counts["ahead"], "iou").mean(1),
+            "change_intersection": counts["change"][..., 0].sum(1, dtype=np.int64),
+            "change_union": counts["change"].sum((1, 2), dtype=np.int64),
+        }
+    if "boundary" in counts:
+        summary["boundary_f1"] = boundary_f1(counts["boundary"]).mean(1)
     if "swapped" in counts:
         summary["swapped_iou"] = frame_score(counts["swapped"], "iou").mean(1)
     if "left_start" in counts:

@@ -37,12 +37,19 @@ class Decoder:
 
 
 def roll_out(
-    model: Model, image: Tensor, start: Tensor, steps: int, decoding: str
+    model: Model,
+    image: Tensor,
+    start: Tensor,
+    steps: int,
+    decoding: str,
+    state: State | None = None,
 ) -> Iterator[Tensor]:
-    """Yield M_1 to M_steps, each (batch, height, width), from the image and M_0 alone."""
+    """Yield M_1 to M_steps, each (batch, height, width), from the image and M_0 alone.
+
+    To go on from a later mask, give it as ``start``, with the ``state`` from those before it.
+    """
     decode = Decoder(decoding)
     mask = start
-    state: State | None = None
     for _ in range(steps):
         logits, state = model(image, mask[:, None], state)
         mask = decode(logits[:, 0], mask)

@@ -8,6 +8,7 @@ import torch
 from echolevel.config.grid import at_point
 from echolevel.config.training import SavedSettings, SearchResult, TrainSettings
 from echolevel.data.store import Store
+from echolevel.evaluation.ahead import best_decoding
 from echolevel.evaluation.inference import typical_rollout_iou
 from echolevel.files import read_json, write_json, write_text
 from echolevel.memory import peak_memory_mb
@@ -41,6 +42,7 @@ def run(task: Task, settings: TrainSettings) -> None:
         search=search,
         decodings=decodings,
         decoding=max(decodings, key=decodings.__getitem__, default="threshold"),
+        ahead_decoding=best_decoding(model, trainer.validation, names),
         informed=model.informed,
         parameters=sum(p.numel() for p in model.parameters() if p.requires_grad),
         size=job.train.size,

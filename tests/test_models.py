@@ -15,7 +15,7 @@ from echolevel.evaluation.inference import closed_loop, typical_rollout_iou
 from echolevel.models.base import Batch
 from echolevel.models.baselines import Copy, Threshold
 from echolevel.models.check import check_model
-from echolevel.models.esn import solve_readout
+from echolevel.models.readout import solve_readout
 from echolevel.models.reservoir import CONVOLVED_FROM, Reservoir
 from echolevel.models.rollout import Decoder
 from echolevel.models.wiring import unit_matrix
@@ -192,5 +192,7 @@ def test_the_threshold_baseline_is_as_defined(data):
         batch.image.numpy(), batch.masks[:, 0].numpy() > 0, found, strict=True
     ):
         blurred = gaussian_filter(image, 2, mode="nearest")
-        expected = (blurred > blurred.mean()) == (image[start].mean() > image[~start].mean())
+        above = blurred > blurred.mean()
+        cut = (blurred[above].mean() + blurred[~above].mean()) / 2
+        expected = (blurred > cut) == (image[start].mean() > image[~start].mean())
         assert (mask == expected).mean() > 0.999

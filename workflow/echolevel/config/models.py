@@ -45,7 +45,7 @@ class ModelConfig:
         elif self.source is not None:
             _check_own(where, str(spec.file), self.source, options)
         memory = changes.get("memory", spec.memory)
-        if not memory and self.kind in ("esn", "local_esn"):
+        if not memory and self.kind in ("esn", "lsm", "evolino", "local_esn"):
             raise UserError(f"{where}.memory: {self.kind} fits itself, and keeps its state")
         spec = spec.model_copy(update={"options": options, "memory": memory})
         return replace(

@@ -50,7 +50,12 @@ class DenseOptions(EncoderOptions, HeadOptions, MaskOptions):
     pass
 
 
-class RecurrentOptions(CellOptions, DenseOptions):
+class SpatialOptions(Section):
+    head: Literal["dense", "spatial"] = "dense"
+    """The thesis's head, or the follow-up's, which also sees the mask and ignores `dense`."""
+
+
+class RecurrentOptions(SpatialOptions, CellOptions, DenseOptions):
     pass
 
 
@@ -82,7 +87,7 @@ class ReservoirOptions(Section):
         return self
 
 
-class CESNOptions(ReservoirOptions, DenseOptions):
+class CESNOptions(SpatialOptions, ReservoirOptions, DenseOptions):
     pass
 
 
@@ -95,6 +100,42 @@ class ESNOptions(ReservoirOptions, MaskOptions):
     """Eq 39's rate, relative to the energy of the inputs."""
     direct_input: bool = True
     """Whether the readout also sees the encoder's features (Eq 27)."""
+
+
+class LSMOptions(MaskOptions):
+    units: Annotated[Units, Field(ge=8)]
+    """Spiking neurons, a fifth of them inhibitory. Default: the study's `width`."""
+    reach: Positive = 2.0
+    """The distance on the grid at which a synapse has become e times less likely."""
+    synapse: NonNegative = 0.1
+    """Mean rise of a potential from one excitatory spike. A neuron fires at 1."""
+    input_scaling: Positive = 0.02
+    """Input weights are uniform within plus and minus this."""
+    ticks: Count = 8
+    """Steps of the simulation for each mask."""
+    membrane_ticks: Positive = 10.0
+    """The time constant with which a potential leaks."""
+    filter_ticks: Positive = 8.0
+    """The time constant of the filter through which the readout sees the spikes."""
+    ridge: Positive = 10.0
+    """Eq 34's constant."""
+
+
+class EvolinoOptions(MaskOptions):
+    cells: Units = 128
+    """The LSTM's memory cells."""
+    input_scaling: Positive = 0.008
+    """Input weights start uniform within plus and minus this."""
+    generations: Annotated[Whole, Field(ge=0)] = 5
+    """Generations in an epoch. With 0, the LSTM stays random."""
+    offspring: Count = 4
+    """Mutants in a generation. A readout is fitted to each."""
+    mutated_cells: Count = 4
+    """Cells in which a mutant differs from its parent."""
+    mutation: Positive = 0.05
+    """Scale of the Cauchy noise, relative to the range in which a weight starts."""
+    ridge: Positive = 1.0
+    """Eq 34's constant."""
 
 
 class LocalESNOptions(Section):
@@ -184,6 +225,8 @@ KINDS = {
     "cgru": Kind("echolevel.models.cgru.CGRU", RecurrentOptions, True, _DENSE),
     "cnn3d": Kind("echolevel.models.cnn3d.CNN3D", DenseOptions, True, _DENSE),
     "esn": Kind("echolevel.models.esn.ESN", ESNOptions, False, _DENSE),
+    "lsm": Kind("echolevel.models.lsm.LSM", LSMOptions, False, _DENSE),
+    "evolino": Kind("echolevel.models.evolino.Evolino", EvolinoOptions, False, _DENSE),
     "local_esn": Kind("echolevel.models.local_esn.LocalESN", LocalESNOptions),
     "convgru": Kind("echolevel.models.convgru.ConvGRU", ConvGRUOptions),
     "rls": Kind("echolevel.models.rls.RecurrentLevelSet", RLSOptions),

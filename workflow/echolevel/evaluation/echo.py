@@ -46,12 +46,15 @@ def memory_capacity(reservoir: "Reservoir", generator: torch.Generator) -> float
 
 @torch.no_grad()
 def probe(model: Model, batch: Batch) -> dict[str, Any] | None:
-    """Measure a model's dense reservoir, driven by real frames. None if it has none."""
+    """Measure a model's dense reservoir or liquid, driven by real frames. None if it has none."""
     reservoir: Any = getattr(model, "recurrent", None)
-    if not hasattr(reservoir, "measured_radius"):
+    spiking = hasattr(reservoir, "firing_rate")
+    if not (spiking or hasattr(reservoir, "measured_radius")):
         return None
-    generator = torch.Generator().manual_seed(0)
     inputs = model.eval().get_submodule("encoder")(batch.image, batch.masks[:, :-1])
+    if spiking:
+        return {"firing_rate": reservoir.firing_rate(inputs)}
+    generator = torch.Generator().manual_seed(0)
     gaps = convergence(reservoir, inputs, generator)
     return {
         "measured_radius": round(reservoir.measured_radius(), 4),

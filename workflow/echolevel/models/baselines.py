@@ -26,7 +26,10 @@ class AllForeground(Model):
 
 
 class Threshold(Model):
-    """A Gaussian blur cut at its mean. Bright is foreground if the image is brighter under M_0."""
+    """A Gaussian blur, cut at its mean and then again midway between the two sides' means.
+
+    Bright is foreground if the image is brighter under M_0.
+    """
 
     informed = True
     sigma = 2
@@ -40,6 +43,7 @@ class Threshold(Model):
                 blurred = blurred.unfold(axis, len(bell), 1) @ (bell / bell.sum())
             inside, outside = region_means(image, masks[:, :1])
             bright = blurred > blurred.mean((2, 3), keepdim=True)
+            bright = blurred > torch.add(*region_means(blurred[:, 0], bright.to(image.dtype))) / 2
             state = (torch.where(bright == (inside > outside), SURE, -SURE),)
         return state[0].expand_as(masks), state
 

@@ -10,6 +10,7 @@ from echolevel.models.base import Model, State
 from echolevel.models.encoder import Encoder
 from echolevel.models.layers import Head
 from echolevel.models.precision import products
+from echolevel.models.spatial_head import SpatialHead
 
 RESET = 1 / 16  # the chance that a training window starts at zero, as a sequence does
 
@@ -81,7 +82,9 @@ class RecurrentNetwork(Model):
         self.mixed_precision = options.mixed_precision
         self.encoder = Encoder(size, options.dropout, options.mask_input)
         self.recurrent = self.cell(self.encoder.features, options)
-        self.head = Head(options.units, options.dense, size)
+        self.spatial = options.head == "spatial"
+        units = options.units
+        self.head = SpatialHead(units) if self.spatial else Head(units, options.dense, size)
 
     def window_state(self, past: Tensor, previous: State) -> State:
         """A trained cell goes on from the unrelated window before it. A reservoir starts at zero.
@@ -98,5 +101,7 @@ class RecurrentNetwork(Model):
 
     def forward(self, image: Tensor, masks: Tensor, state: State | None) -> tuple[Tensor, State]:
         with products(image.device, self.mixed_precision):
-            hidden, after = self.recurrent(self.encoder(image, masks), state)  # (B, T, units)
-            return self.head(hidden).float(), after
+            features = self.encoder(image, masks)
+            hidden, after = self.recurrent(features, state)  # (B, T, units)
+            logits = self.head(hidden, features, masks) if self.spatial else self.head(hidden)
+            return logits.float(), after

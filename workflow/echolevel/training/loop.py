@@ -89,7 +89,8 @@ class Trainer:
                     watch(self.history[-1])
                 save_point()
         self.model.load_state_dict(self.best)
-        loss = self.history[-1]["train_loss"]
+        # Roll-outs that have drifted raise the training loss of a network that has learnt.
+        loss = self.history[-1]["loss" if self.training.closed_loop else "train_loss"]
         # A linear readout's outputs are not true probabilities, so its loss shows no collapse.
         collapsed = False
         if self.descent is not None:

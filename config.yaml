@@ -56,10 +56,20 @@ models:
   clstm: {}
   cgru: {}
   cnn3d: {}
+  cgru_spatial: {kind: cgru, options: {head: spatial}}
+  cesn_spatial: {kind: cesn, options: {head: spatial}}
+  cgru_closed_loop: # on whole sequences, half of them its own roll-outs, as rls is trained
+    kind: cgru
+    training: {sampling: sequences, closed_loop: 0.5, norm_batches: 100}
   esn:
     options: {input_scaling: 0.05, leak_inside: false}
     training: {epochs: 1, augmented: false}
     search: {grid: {ridge: [10, 30, 100]}}
+  lsm:
+    training: {epochs: 1, augmented: false}
+    search: {grid: {ridge: [3, 10, 30]}}
+  evolino:
+    training: {epochs: 20, batches_per_epoch: 11, augmented: false}
   local_esn:
     training: &fitted {epochs: 4, batches_per_epoch: 4, augmented: false}
   local_esn_data:
@@ -198,7 +208,14 @@ studies:
       clstm: {options: *no_dropout}
       cgru: {options: *no_dropout}
       cnn3d: {options: *no_dropout}
+      cgru_spatial: &spatial {options: *no_dropout, training: {epochs: 3, norm_batches: 45}}
+      cesn_spatial: *spatial
+      cgru_closed_loop:
+        options: *no_dropout
+        training: {epochs: 4, batches_per_epoch: 24, learning_rate: 0.0007, norm_batches: 24}
       esn: {training: {batches_per_epoch: 17}}
+      lsm: {training: {batches_per_epoch: 44}, search: null}
+      evolino: {training: {epochs: 2, batches_per_epoch: 44}}
       local_esn: {training: {epochs: 1, batch: 32, batches_per_epoch: 6}}
       local_esn_data: {training: {epochs: 1, batch: 32, batches_per_epoch: 2, validation_images: 20}}
       convgru: {training: {epochs: 4, batches_per_epoch: 75, validation_images: 20}}
@@ -245,7 +262,14 @@ studies:
         search:
           grid: {radius: [0.9], input_scaling: [0.5]}
           training: {batches_per_epoch: 2}
+      cgru_spatial: &glimpse {training: {epochs: 1, batches_per_epoch: 3, norm_batches: 2}}
+      cesn_spatial: *glimpse
+      cgru_closed_loop: {training: {epochs: 1, batches_per_epoch: 4, learning_rate: 0.002, norm_batches: 1}}
       esn: {options: {units: 64}, training: {batches_per_epoch: 5}, search: null}
+      lsm: {training: {batches_per_epoch: 5}}
+      evolino:
+        options: {generations: 2}
+        training: {epochs: 1, batches_per_epoch: 10, augmented: true}
       local_esn:
         options: &light {units: 18, features: 64, phases: 2, phase_steps: 50, ridge: 10}
         training: {batches_per_epoch: 1}

@@ -20,6 +20,8 @@ from echolevel.models.build import build_model
 ROOT = Path(__file__).resolve().parents[1]
 THESIS_MODELS = ["cesn", "crnn", "clstm", "cgru", "cnn3d"]
 MODELS = [*THESIS_MODELS, "esn", "local_esn", "local_esn_data", "convgru", "rls"]
+SPATIAL_MODELS = ["cgru_spatial", "cesn_spatial"]
+MODELS += ["lsm", "evolino", *SPATIAL_MODELS]
 
 
 def photographs(count, height=64, width=None):
@@ -63,7 +65,8 @@ def model(name, study="demo", size=64, **options):
 
 def exact(name):
     """Options that turn rounding to bfloat16 off, where a model has it."""
-    return {"mixed_precision": False} if name in [*THESIS_MODELS, "convgru", "rls"] else {}
+    mixed = [*THESIS_MODELS, *SPATIAL_MODELS, "convgru", "rls"]
+    return {"mixed_precision": False} if name in mixed else {}
 
 
 def teacher_forced(model, batch):

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from small import ROOT, design
+from small import ROOT, THESIS_MODELS, design
 
 from echolevel.config.load import Configuration
 from echolevel.engine.today import Today
@@ -95,5 +95,5 @@ def test_a_search_takes_any_models_keys_as_typed_on_the_command_line():
 
 def test_the_five_thesis_models_have_one_budget():
     for study in ("thesis", "laptop", "demo"):
-        budgets = [c.settings.training for c in design(study).models.values() if c.thesis]
+        budgets = [design(study).models[name].settings.training for name in THESIS_MODELS]
         assert budgets == budgets[:1] * 5

@@ -20,7 +20,7 @@ def test_the_demo_builds_every_kind_of_result_once(tmp_path):
     assert {entry.part for entry in ENTRIES} - made == {"human", "printed_reservoirs"}
     scores = read_csv(results / "tables/samples_scores.csv")
     trained = [row for row in scores.values() if row["group"] != "baseline"]
-    assert len(trained) == 10
+    assert len(trained) == 15
     assert all(float(row["iou_low"]) > float(scores["white_noise"]["iou_high"]) for row in trained)
     assert (
         float(scores["local_esn"]["skill"]) > 0 and float(scores["local_esn"]["rollout_iou"]) > 0.8

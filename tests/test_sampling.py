@@ -20,13 +20,14 @@ def sampler(data, name="cgru", **changes):
     return choose_sampler(small.model(name, size=48), data, training, seed=0)
 
 
-def test_only_the_thesiss_five_take_windows_unless_the_key_says_otherwise(data):
+def test_only_the_thesiss_networks_take_windows_unless_the_key_says_otherwise(data):
     def windowed(**key):
         return [n for n in small.MODELS if isinstance(sampler(data, n, **key), WindowSampler)]
 
-    assert windowed() == small.THESIS_MODELS
+    assert windowed() == [*small.THESIS_MODELS, *small.SPATIAL_MODELS]
     assert windowed(sampling="sequences") == []
-    assert windowed(sampling="windows") == [*small.THESIS_MODELS, "convgru", "rls"]
+    trained = [*small.THESIS_MODELS, "convgru", "rls", *small.SPATIAL_MODELS]
+    assert windowed(sampling="windows") == trained
 
 
 @pytest.mark.parametrize("bptt, firsts", [(4, [0, 4, 8]), (5, [0, 5, 7]), (20, [0])])

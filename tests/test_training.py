@@ -75,7 +75,27 @@ def test_collapse_and_divergence_are_reported(data, tmp_path):
     assert all(parameter.isfinite().all() for parameter in loop.model.parameters())
 
 
-@pytest.mark.parametrize("name", ["cesn", "clstm", "cnn3d", "esn", "local_esn", "rls"])
+def test_roll_outs_that_drift_are_no_collapse(tmp_path):
+    data = small.sequences(4, steps=40, size=48)
+    loop, summary = run(data, tmp_path, "cgru_spatial", epochs=1, closed_loop=1, bptt=40)
+    assert loop.history[-1]["train_loss"] > 0.7 and summary.status == "ok"
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "cesn",
+        "clstm",
+        "cnn3d",
+        "esn",
+        "lsm",
+        "evolino",
+        "cgru_spatial",
+        "cgru_closed_loop",
+        "local_esn",
+        "rls",
+    ],
+)
 def test_resuming_gives_the_same_bits(name, data, tmp_path, monkeypatch):
     unbroken, _ = run(data, tmp_path / "unbroken", name)
     offer = Checkpoint.offer

@@ -14,6 +14,7 @@ from echolevel import chan_vese
 from echolevel.config.archives import ARCHIVES
 from echolevel.config.data import Augment, PrepareSettings, SolveSettings
 from echolevel.config.datasets import MaskSettings
+from echolevel.config.training import Target
 from echolevel.data import batches, human, prepare, sequences, sources, store
 from echolevel.data.augment import augment, to_bytes
 from echolevel.data.batches import Sequences, Stream
@@ -87,11 +88,12 @@ def test_a_streamed_split_scores_as_a_whole_one(tmp_path, monkeypatch):
     where = (stores, "train", torch.device("cpu"))
     whole, stream = Sequences.load(*where), Stream(*where)
     assert len(list(stream)) > 2
-    found, expected = (Counts(Threshold(), stream.count, "threshold") for _ in range(2))
+    found, expected = (Counts(Threshold(), stream.count, "threshold", Target()) for _ in range(2))
     for part in stream:
         found.add(part)
     expected.add(whole)
     assert len(found.arrays["next_step"]) == len(whole)
+    del found.arrays["swapped"], expected.arrays["swapped"]  # images are swapped within a part
     np.testing.assert_equal(found.arrays, expected.arrays)
 
 

@@ -24,7 +24,7 @@ ENVIRONMENT = "../../envs/echolevel.yaml"
 
 wildcard_constraints:
     study="(?!published/)[A-Za-z0-9_-]+",
-    dataset=r"[A-Za-z0-9_-]+(?:\+coded)?",
+    dataset=r"[A-Za-z0-9_-]+(?:\+[a-z0-9]+)?",
     model="[A-Za-z0-9_+-]+",
     series="[A-Za-z0-9_-]+",
     name="[A-Za-z0-9_-]+",
@@ -45,6 +45,7 @@ rule all:
 include: "workflow/rules/data.smk"
 include: "workflow/rules/training.smk"
 include: "workflow/rules/evaluation.smk"
+include: "workflow/rules/transfer.smk"
 include: "workflow/rules/report.smk"
 include: "workflow/rules/targets.smk"
 include: "workflow/rules/provenance.smk"

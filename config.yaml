@@ -122,6 +122,13 @@ ablations:
     third_of_images: {training: {share: 0.33, equal_passes: true}}
     signed_distance: {options: {mask_input: signed_distance}}
 
+transfer:
+  dataset: bsd
+  models: [local_esn, local_esn_data, convgru, rls]
+  images: 400
+  sizes: {128: 100, 256: 100}
+  unseen: [cifar10, cifar100]
+
 as_coded: # the experiment in the thesis's code; see docs/thesis-and-code.md
   split: {train: 0.8, validation: 0.1, test: 0.1, order: file}
   augment: {variants: 8, flip: 0.5, rotate: 0.5, noise_variance: 0, after_solver: true}
@@ -230,6 +237,7 @@ studies:
         radius: [0.1, 0.9, 1.5, 3]
       training: {epochs: 1, batches_per_epoch: 36, norm_batches: 24, validation_images: 4}
     topologies: {training: {epochs: 1, batches_per_epoch: 30, validation_images: 4}}
+    transfer: {images: 40, sizes: {128: 20, 256: 8}}
     as_coded:
       width: 512
       training: {input_frames: 2, epochs: 200}
@@ -289,6 +297,7 @@ studies:
       factors: {units: [32, 64], sparsity: [0.2, 0.8], leak: [0.01, 0.4, 1], radius: [0.9, 3]}
       training: {batches_per_epoch: 2, norm_batches: 1}
     topologies: {dataset: samples, factors: {levels: [null, 4]}, training: {batches_per_epoch: 2}}
+    transfer: {dataset: samples, models: [local_esn], images: 5, sizes: {128: 5, 256: null}}
     as_coded:
       width: 256
       training: {epochs: 40, batch: 8, schedule: constant}

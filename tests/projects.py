@@ -29,6 +29,8 @@ MINIATURE = {
     "topologies": None,
     "ablations": None,
     "as_coded": None,
+    "transfer": None,
+    "reservoir_ablations": None,
 }
 SCORES = "results/mini/tables/samples_scores.csv"
 WEIGHTS = "results/mini/models/samples/cgru/seed0/weights.safetensors"

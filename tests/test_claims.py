@@ -139,6 +139,7 @@ WORLDS = {
     "1a": lambda s: s.scores("bsd", cesn=0.8, white_noise=0.3, checkerboard=0.6),
     "1b": lambda s: s.scores("bsd", cesn=0.9, copy=0.8),
     "1c": BSD,
+    "1d": lambda s: s.scores("bsd", "rollout_iou", local_esn_data=0.95, threshold=0.88),
     "2a": MadeUp.times,
     "2b": MadeUp.times,
     "3a": MadeUp.printed,

@@ -11,6 +11,8 @@ from echolevel.commands.audit import audit
 from echolevel.commands.why import explain
 from echolevel.data.store import Store
 
+NEW_KEYS = ("as_coded", "transfer", "reservoir_ablations")
+
 
 def test_a_released_study_opens_and_is_brought_up_to_date(tmp_path):
     parts = ["workflow", "Snakefile", "config.yaml", "envs"]
@@ -18,7 +20,7 @@ def test_a_released_study_opens_and_is_brought_up_to_date(tmp_path):
     if archive.returncode:
         pytest.skip("needs the repository's history")
     subprocess.run(["tar", "x"], input=archive.stdout, cwd=tmp_path, check=True)
-    settings = {k: v for k, v in MINIATURE.items() if k != "as_coded"} | {"only_models": ["cgru"]}
+    settings = {k: v for k, v in MINIATURE.items() if k not in NEW_KEYS} | {"only_models": ["cgru"]}
     project = Project(tmp_path).configure(**settings)
     project.snakemake(SCORES)
     shutil.rmtree(tmp_path / "workflow")

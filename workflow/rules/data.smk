@@ -1,6 +1,5 @@
 from echolevel.config.archives import archives_of
 from echolevel.config.datasets import MaskKeys
-from echolevel.config.design import base_name
 from echolevel.engine.graph import each
 from echolevel.engine.project import joint_digest
 from echolevel.task import Site
@@ -42,6 +41,8 @@ rule prepare_images:
         record="results/{study}/provenance/prepare_images/{dataset}.json",
     log:
         "results/{study}/logs/prepare_images/{dataset}.log",
+    wildcard_constraints:
+        dataset=r"[A-Za-z0-9_-]+(?:\+coded)?",
     conda:
         ENVIRONMENT
     threads: project.threads("prepare_images")
@@ -50,7 +51,7 @@ rule prepare_images:
     params:
         stage="echolevel.data.prepare",
         site=lambda w: Site(files=project.dataset(w).images),
-        source=lambda w: "folder" if project.dataset(w).images else base_name(w.dataset),
+        source=project.source,
         files_sha256=lambda w: joint_digest(project.dataset(w).images),
         images=lambda w: project.dataset(w).keys.images,
         group_by=lambda w: project.dataset(w).keys.group_by,

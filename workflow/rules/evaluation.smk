@@ -19,6 +19,8 @@ rule evaluate_model:
         record="results/{study}/provenance/evaluate_model/{dataset}/{model}/seed{seed}.json",
     log:
         "results/{study}/logs/evaluate_model/{dataset}/{model}/seed{seed}.log",
+    wildcard_constraints:
+        dataset=r"[A-Za-z0-9_-]+(?:\+coded)?",
     conda:
         ENVIRONMENT
     threads: project.threads("evaluate_model")
@@ -49,7 +51,7 @@ rule score_baselines:
     log:
         "results/{study}/logs/score_baselines/{dataset}.log",
     wildcard_constraints:
-        dataset="[A-Za-z0-9_-]+",
+        dataset=r"[A-Za-z0-9_-]+(?:\+\d+px|\+unseen)?",
     conda:
         ENVIRONMENT
     threads: project.threads("score_baselines")
@@ -82,7 +84,7 @@ rule compare_with_humans:
     input:
         **tracked(
             human=rules.collect_human_masks.output.masks,
-            masks=studies.of_dataset("masks", MASKS),
+            masks=studies.all_of_kind("masks", MASKS),
         ),
     output:
         agreement="results/{study}/scores/{dataset}/human_agreement.npz",

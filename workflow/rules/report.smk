@@ -11,6 +11,7 @@ READABLE = dict(
     history=rules.train_model.output.history,
     train_time=rules.train_model.output.timing,
     scores=(rules.evaluate_model.output.summary, rules.score_baselines.output.summary),
+    transfer=(rules.evaluate_transfer.output.summary, rules.score_baselines.output.summary),
     shown=MASKS,
     echo=rules.evaluate_model.output.echo,
     test_time=rules.evaluate_model.output.timing,

@@ -106,5 +106,12 @@ class PrepareSettings(SourceSettings):
     solver: SolverInput = Field(default_factory=SolverInput)
 
 
+class TransferImageSettings(SourceSettings):
+    size: int
+    test_images: int
+    #: Whether to take images from outside the dataset's sample, not from its test split.
+    unseen: bool
+
+
 class SolveSettings(Section):
     solver: Solver

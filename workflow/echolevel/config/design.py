@@ -11,7 +11,7 @@ from echolevel.config.fields import nearest
 from echolevel.config.load import merge, validate
 from echolevel.config.models import ModelConfig, configure_model, sweep_points
 from echolevel.config.options import KINDS
-from echolevel.config.schema import Ablations, AsCoded, PrintedReservoirs, Study, Sweep
+from echolevel.config.schema import Ablations, AsCoded, PrintedReservoirs, Study, Sweep, Transfer
 from echolevel.config.training import Point
 from echolevel.errors import UserError
 
@@ -19,10 +19,12 @@ T = TypeVar("T")
 
 #: Ends the name of a dataset in the experiment as coded, as in ``wsd+coded``.
 CODED = "+coded"
+ABLATIONS = ("ablations", "reservoir_ablations")
 
 
 def base_name(dataset: str) -> str:
-    return dataset.removesuffix(CODED)
+    """Without the suffix of a variant, such as +coded or +128px."""
+    return dataset.partition("+")[0]
 
 
 @dataclass
@@ -36,6 +38,14 @@ class Series:
     dataset: str | None = None
     factors: dict[str, list[int]] = field(default_factory=dict)
     repeats: int = 1
+
+
+class TransferSet(NamedTuple):
+    """Images on which weights from another dataset or size are tested."""
+
+    size: int
+    images: int
+    unseen: bool = False
 
 
 class Part(NamedTuple):
@@ -72,7 +82,7 @@ def _as_coded(study: Study, changes: AsCoded) -> Study:
     """The study with the settings of the thesis's code, on its built-in datasets."""
     merged = changes.model_dump(include={"split", "augment", "solver", "training"})
     replaced = changes.model_dump(include={"models", "sweep"}, exclude_unset=True)
-    unused = dict.fromkeys(["sweep", "topologies", "ablations", "as_coded"])
+    unused = dict.fromkeys(["sweep", "topologies", "transfer", "as_coded", *ABLATIONS])
     tree = merge(study.model_dump(), merged) | unused | replaced
     coded = validate(Study, tree | {"width": changes.width or study.width}, "")
     if not 0 < (coded.training.target_frame or 0) <= coded.solver.steps:
@@ -103,10 +113,10 @@ class Design:
         self.configs: dict[str, ModelConfig] = {}
         #: Each search by the name ``search-model``, and each sweep by its key.
         self.series: dict[str, Series] = {}
-        self.ablations: list[str] = []
-        parts = {"sweep": study.sweep, "topologies": study.topologies, "ablations": study.ablations}
-        for key, part in parts.items():
-            self._check_names(key, part)
+        #: Each ablation's name, and the section that it is in.
+        self.ablations: dict[str, str] = {}
+        for key in ("sweep", "topologies", *ABLATIONS):
+            self._check_names(key, getattr(study, key))
         for key, entry in study.models.items():
             try:
                 self._add_model(key, configure_model(study, key, entry, folder))
@@ -114,6 +124,8 @@ class Design:
                 if key in wanted:  # another may be left out because it cannot run at this size
                     raise
         self.models = {key: self.configs[key] for key in wanted}
+        #: By a name such as ``bsd+128px`` or ``cifar10+unseen``.
+        self.transfer_sets = self._transfer_sets(study.transfer) if study.transfer else {}
         self.coded: Design | None = None
         if study.as_coded:
             try:
@@ -125,6 +137,31 @@ class Design:
     def of(self, dataset: str) -> "Design":
         """The experiment that a dataset's name belongs to."""
         return self.coded if self.coded and dataset.endswith(CODED) else self
+
+    def _transfer_sets(self, plan: Transfer) -> dict[str, TransferSet]:
+        study = self.study
+        for key, names, known in (
+            ("dataset", [plan.dataset], {*ARCHIVES, *study.datasets}),
+            ("unseen", plan.unseen, {*ARCHIVES, *study.datasets} - {"samples"}),
+            ("models", plan.models, {*KINDS, *study.models}),
+        ):
+            for name in (name for name in names if name not in known):
+                raise UserError(f"transfer.{key}: there is no {name!r}; {nearest(name, known)}")
+        for name in plan.models:
+            if (config := self.configs.get(name)) and config.kind and KINDS[config.kind].sizes:
+                raise UserError(f"transfer.models: {name} runs only at the size of its training")
+        if plan.dataset not in study.datasets:
+            return {}
+        own = [n for n, keys in study.datasets.items() if keys.folder is None or n == plan.dataset]
+        sets = {f"{name}+{study.size}px": TransferSet(study.size, plan.images) for name in own}
+        sets |= {f"{plan.dataset}+{s}px": TransferSet(s, n) for s, n in plan.sizes.items()}
+        unseen = TransferSet(study.size, plan.images, unseen=True)
+        return sets | {f"{name}+unseen": unseen for name in plan.unseen if name in study.datasets}
+
+    def is_of_the_thesis(self, model: str) -> bool:
+        """One of its five networks under its own name, not a variant of one."""
+        config = self.configs[model]
+        return config.thesis and model == str(config.kind).removeprefix("coded_")
 
     def _add_printed(self, printed: PrintedReservoirs | None) -> None:
         if printed is None or printed.model not in self.configs:
@@ -160,11 +197,27 @@ class Design:
         for key, sweep in (("sweep", study.sweep), ("topologies", study.topologies)):
             if sweep and sweep.model == name and sweep.dataset in study.datasets:
                 self.series[key] = _sweep(key, sweep, sweep.dataset + self.suffix, config)
-        if (plan := study.ablations) and plan.model == name and plan.dataset in study.datasets:
-            for key, variant in plan.variants.items():
-                changes = variant.model_dump(exclude_unset=True)
-                self.configs[f"{name}+{key}"] = config.changed(f"ablations.variants.{key}", changes)
-                self.ablations.append(f"{name}+{key}")
+        for section in ABLATIONS:
+            plan: Ablations | None = getattr(study, section)
+            if plan and plan.model == name and plan.dataset in study.datasets:
+                for key, variant in plan.variants.items():
+                    where, changes = (
+                        f"{section}.variants.{key}",
+                        variant.model_dump(exclude_unset=True),
+                    )
+                    if f"{name}+{key}" in self.ablations:
+                        raise UserError(f"{where}: the other ablations have that name too")
+                    self.configs[f"{name}+{key}"] = config.changed(where, changes)
+                    self.ablations[f"{name}+{key}"] = section
+
+    def models_on(self, dataset: str) -> list[str]:
+        """Every model, and the ablations that are made on this dataset."""
+        sections = [
+            key
+            for key in ABLATIONS
+            if (plan := getattr(self.study, key)) and plan.dataset == dataset
+        ]
+        return [name for name in self.configs if self.ablations.get(name) in (None, *sections)]
 
     def parts(self, name: str) -> list[Part]:
         """A search's or sweep's jobs, a seed at a time. Empty if there is no such series."""

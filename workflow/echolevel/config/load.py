@@ -15,7 +15,15 @@ from echolevel.errors import UserError
 Tree = dict[str, Any]
 T = TypeVar("T", bound=BaseModel)
 
-NAMED = ("datasets", "models", "variants", "studies", "grid", "factors")  # where null removes
+NAMED = (
+    "datasets",
+    "models",
+    "variants",
+    "studies",
+    "grid",
+    "factors",
+    "sizes",
+)  # where null removes
 FREE = ("options", "around", "grid", "factors")  # where no schema says what type a value has
 
 

@@ -20,6 +20,7 @@ from echolevel.config.fields import (
 )
 from echolevel.config.training import Training
 
+Side = Annotated[Whole, Field(ge=16, le=512)]
 MOST_POINTS = 1000
 Values = Annotated[list[Any], Field(max_length=MOST_POINTS), *SEVERAL]
 
@@ -88,6 +89,19 @@ class Ablations(Section):
     """By name: the `options`, `training` and `memory` that differ from the model's."""
 
 
+class Transfer(Section):
+    dataset: str
+    """The dataset that the weights were trained on. A study without it has no such table."""
+    models: Annotated[list[str], *SEVERAL]
+    """The models that are tested. They must run at any size."""
+    images: Count
+    """Test images to take from each of the study's built-in datasets, at most."""
+    sizes: dict[Side, Count] = {}
+    """Other sizes, each with its number of that dataset's test images."""
+    unseen: list[str] = []
+    """Datasets of which as many images again are taken from outside the study's sample."""
+
+
 class PrintedReservoirs(Section):
     model: str
     """The model whose reservoir is given these options."""
@@ -152,7 +166,7 @@ class Study(Section):
     """Seed of the sample, the split, the augmentation and so of the example images."""
     seeds: Annotated[list[Seed], Field(max_length=100), *SEVERAL]
     """Each model is trained once with each, of up to 100. Searches use the first."""
-    size: Annotated[Whole, Field(ge=16, le=512)]
+    size: Side
     """Side of the images in pixels. The thesis's five models and `esn` need 48 to 128."""
     width: Annotated[Whole, Field(ge=8, le=WIDEST)]
     """Default for the options `units` and `dense` of the thesis's models and `esn`, up to
@@ -172,6 +186,8 @@ class Study(Section):
     sweep: Sweep | None
     topologies: Sweep | None
     ablations: Ablations | None
+    reservoir_ablations: Ablations | None = None
+    transfer: Transfer | None = None
     as_coded: AsCoded | None = None
     resources: Resources
 

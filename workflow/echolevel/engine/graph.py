@@ -41,6 +41,11 @@ def each(name: str, pattern: str, choices: Callable[[Wildcards], list[dict[str, 
     }
 
 
+def of_dataset(name: str, pattern: str, dataset: Callable[[Wildcards], str]) -> Declared:
+    """The file of another dataset than the job's own."""
+    return lambda wildcards: {name: filled(pattern, wildcards, dataset=dataset(wildcards))}
+
+
 class Graph:
     """``rules`` gives each of the workflow's rules with its declared inputs."""
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from echolevel.config.datasets import Dataset
-from echolevel.config.design import Design, Part, Series, base_name
+from echolevel.config.design import Design, Part, Series, TransferSet, base_name
 from echolevel.config.load import Configuration
 from echolevel.config.models import ModelConfig
 from echolevel.config.schema import Study
@@ -81,6 +81,18 @@ class Project:
     def dataset(self, wildcards: Wildcards) -> DatasetFiles:
         return self._files(self.design(wildcards.study), wildcards.dataset)
 
+    def source(self, wildcards: Wildcards) -> str:
+        return "folder" if self.dataset(wildcards).images else base_name(wildcards.dataset)
+
+    def transfer_set(self, wildcards: Wildcards) -> TransferSet:
+        return self.design(wildcards.study).transfer_sets[wildcards.dataset]
+
+    def trained_on(self, wildcards: Wildcards) -> str:
+        """The dataset whose weights are tested on the transfer sets."""
+        plan = self.study(wildcards).transfer
+        assert plan is not None  # there are no such sets without it
+        return plan.dataset
+
     def series(self, wildcards: Wildcards) -> Series:
         return self.experiment(wildcards).series[wildcards.series]
 
@@ -105,7 +117,7 @@ class Project:
 
     def thesis_models(self, wildcards: Wildcards) -> dict[str, ModelConfig]:
         design = self.design(wildcards.study)
-        return {n: c for n, c in design.configs.items() if c.thesis and n not in design.ablations}
+        return {name: c for name, c in design.configs.items() if design.is_of_the_thesis(name)}
 
     def is_chosen(self, job: Job) -> bool:
         """Whether ``only_datasets`` and ``only_models`` include the job."""

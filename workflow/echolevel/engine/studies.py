@@ -79,7 +79,7 @@ class Studies:
 
         return {kind: of_kind(kind) for kind in files}
 
-    def of_dataset(self, kind: str, file: Any) -> Declared:
+    def all_of_kind(self, kind: str, file: Any) -> Declared:
         """An input with every file of one kind that the job's dataset has."""
 
         def paths(wildcards: Wildcards) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 from echolevel.config.design import CODED, Design, base_name
@@ -18,9 +19,9 @@ Rows = dict[str, str]  # each model's group
 
 
 def trained(design: Design) -> Rows:
-    configs = {name: c for name, c in design.configs.items() if name not in design.ablations}
-    thesis = {name: "thesis" for name, config in configs.items() if config.thesis}
-    return thesis | {name: "further" for name in configs if name not in thesis}
+    names = [name for name in design.configs if name not in design.ablations]
+    thesis = {name: "thesis" for name in names if design.is_of_the_thesis(name)}
+    return thesis | {name: "further" for name in names if name not in thesis}
 
 
 def trained_and(*baselines: str) -> Callable[[Design], Rows]:
@@ -30,7 +31,7 @@ def trained_and(*baselines: str) -> Callable[[Design], Rows]:
 def of_the_thesis(design: Design) -> Rows:
     """The thesis's models, or all where none of them is computed."""
     rows = trained(design)
-    if any(config.thesis for config in design.models.values()):
+    if any(map(design.is_of_the_thesis, design.models)):
         return {name: group for name, group in rows.items() if group == "thesis"}
     return rows
 
@@ -44,15 +45,15 @@ def dense_reservoirs(design: Design) -> Rows:
     return {name: group for name, group in rows if design.configs[name].kind in ("cesn", "esn")}
 
 
-def ablated(design: Design) -> Rows:
-    names = [design.ablations[0].partition("+")[0], *design.ablations] if design.ablations else []
-    return dict.fromkeys(names, "ablation")
+def ablated(design: Design, section: str = "ablations") -> Rows:
+    names = [name for name, own in design.ablations.items() if own == section]
+    return dict.fromkeys([names[0].partition("+")[0], *names] if names else [], "ablation")
 
 
 def judged(design: Design) -> Rows:
     """The models that a claim names."""
     rows = trained_and(*BASELINES)(design).items()
-    named = {n: g for n, g in rows if g != "further" or n == design.configs[n].kind == "local_esn"}
+    named = {n: g for n, g in rows if g != "further" or n in ("local_esn", "local_esn_data")}
     return ablated(design) | named | (trained(design.coded) if design.coded else {})
 
 
@@ -67,7 +68,7 @@ class Entry:
     reads: str
     rows: Callable[[Design], Rows] = lambda design: {}
     #: "each" gives one for each dataset, "first" one for the first, and "all" one across them.
-    #: "sweep", "topologies" and "ablations" give one for the dataset of that key.
+    #: A section's name, such as "sweep", gives one for that section's dataset.
     datasets: str = "each"
     #: The target among the analyses that builds it.
     target: str | None = None
@@ -108,7 +109,7 @@ ENTRIES = (
           datasets="first", numbers="figure12", picture=True),
     Entry("layers", TABLE, "layers of the thesis's networks", "layers",
           datasets="all", numbers="figure13 figure14"),
-    Entry("parameters", TABLE, "settings of the tested models", "settings", trained,
+    Entry("parameters", TABLE, "settings of the tested models", "settings echo", trained,
           numbers="table2 table4 table6 table8"),
     Entry("scores", TABLE, "test scores", "scores settings origin listing",
           trained_and(*BASELINES), numbers="table3 table5 table7 table9"),
@@ -139,6 +140,11 @@ ENTRIES = (
           datasets="topologies", target="topologies", module="sweep"),
     Entry("ablations", TABLE, "ablations", "scores settings", ablated,
           datasets="ablations", target="ablations"),
+    Entry("reservoir_ablations", TABLE, "what the local reservoir owes to each of its parts",
+          "scores settings", partial(ablated, section="reservoir_ablations"),
+          datasets="reservoir_ablations", target="ablations", module="ablations"),
+    Entry("transfer", TABLE, "unchanged weights on other sizes and other images", "transfer",
+          trained_and("threshold"), datasets="all", target="transfer"),
     Entry("echo_state", TABLE, "a direct test of the echo state property", "echo scores settings",
           dense_reservoirs, datasets="all", target="echo_state"),
     Entry("convergence", FIGURE, "how fast two reservoir states converge", "echo",
@@ -198,8 +204,11 @@ def _settings(entry: Entry, design: Design, dataset: str | None, rows: Rows) -> 
                 key=f"trials/{series.dataset}/{key}", model=series.model, factors=series.factors
             )
     if "ablation" in rows.values():
-        details["ablations"] = design.study.ablations
-    if dataset is None and entry.reads != "layers":
+        details["ablations"] = getattr(design.study, entry.datasets, design.study.ablations)
+    if entry.reads == "transfer" and (plan := design.study.transfer):
+        details["datasets"] = list(design.transfer_sets)
+        prefix = f"Trained on {DATASETS.get(plan.dataset, plan.dataset)}. "
+    elif dataset is None and entry.reads != "layers":
         coded = design.coded.all_datasets if design.coded and entry.experiment == "both" else []
         details["datasets"] = design.all_datasets + coded
     return ReportSettings(

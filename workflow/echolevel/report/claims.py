@@ -52,6 +52,10 @@ CLAIMS = {
                 "than a mask that is all foreground",
                 REJECTS, AS_CODED, "cesn as coded",
                 partial(tests.beats_noise, CESN, "all_foreground")),
+    "1d": Claim("Hypothesis 1: a local reservoir that gets only the image and its own masks ends "
+                "nearer to the solver than a threshold does",
+                REJECTS, WRITTEN, "local_esn_data",
+                partial(tests.beats, ["local_esn_data"], ["threshold"], "rollout_iou")),
     "2a": Claim("Hypothesis 2: the CESN takes less time to train than the CRNN, CLSTM and CGRU",
                 ACCEPTS, WRITTEN, "those four networks", partial(tests.cheaper, False)),
     "2b": Claim("Hypothesis 2: it still takes less when its parameter search is counted",
@@ -101,7 +105,8 @@ CLAIMS = {
                 partial(tests.beats, CESN, OTHERS, "start_bias")),
     "13": Claim("Memory matters: a network whose state is reset at each step has a lower IoU",
                 STATES, WRITTEN, "an ablation with memory: false", tests.memory_matters),
-    "L1": Claim("A local reservoir makes fewer errors in the next mask than a copy of the last one",
+    "L1": Claim("A local reservoir that is given the solver's region force makes fewer errors in "
+                "the next mask than a copy of the last one",
                 None, WRITTEN, "local_esn", partial(tests.beats, LOCAL, ["copy"], "skill")),
     "L2": Claim("Fed its own masks, it ends nearer to the solver than a threshold does",
                 None, WRITTEN, "local_esn",

@@ -10,6 +10,8 @@ COLOURS = {
     "cgru": "#0072B2",
     "cnn3d": "#CC79A7",
     "esn": "#999933",
+    "lsm": "#117733",
+    "evolino": "#661100",
     "local_esn": "#882255",
     "local_esn_data": "#CC6677",
     "convgru": "#56B4E9",
@@ -17,7 +19,7 @@ COLOURS = {
     "copy": "#888888",
     "threshold": "#000000",
 }
-SPARE = ("#117733", "#44AA99", "#AA4499", "#661100", "#6699CC")
+SPARE = ("#44AA99", "#AA4499", "#6699CC")
 DASHES = ("-.", (0, (5, 1)), (0, (3, 1, 1, 1, 1, 1)))
 
 
@@ -27,6 +29,8 @@ def line_style(model: str) -> dict[str, Any]:
             "color": COLOURS[model],
             "linestyle": ":" if model in ("copy", "threshold") else "-",
         }
+    if (kin := model.partition("_")[0]) in COLOURS:  # a variant, such as cgru_spatial
+        return {"color": COLOURS[kin], "linestyle": "--" if model.endswith("spatial") else "-."}
     # By name, so that a user's model keeps its look whatever other models there are.
     number = zlib.crc32(model.encode())
     return {"color": SPARE[number % len(SPARE)], "linestyle": DASHES[number % len(DASHES)]}

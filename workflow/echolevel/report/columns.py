@@ -16,6 +16,9 @@ MEASURES = {
     "f1": "F1",
     "skill": "Skill",
     "rollout_iou": "Roll-out IoU",
+    "ahead_iou": "IoU, ten steps ahead",
+    "change_iou": "Change IoU",
+    "boundary_f1": "Boundary F1",
 }
 INTERVALS = (
     "Percent. Brackets hold 95% intervals, which need five test images. They cover the choice of "

@@ -31,6 +31,10 @@ def _saved_settings(path: Path) -> SavedSettings:
 
 def as_measure(seeds: list[Any], name: str, baseline: bool = False) -> Measure:
     """From each seed's per-image values, by their names in a summary."""
+    if name == "change_iou":  # pooled over the images, and each seed has its own denominators
+        pairs = ((seed["change_intersection"], seed["change_union"]) for seed in seeds)
+        pooled = (Measure(np.array([top]), np.asarray(bottom)) for top, bottom in pairs)
+        return Measure.mean_of(np.vstack([seed.by_image() for seed in pooled]), baseline)
     if name != "skill":
         return Measure.mean_of(np.array([seed[name] for seed in seeds]), baseline)
     avoided = [seed["changed_pixels"] - seed["wrong_pixels"] for seed in seeds]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from echolevel.config.archives import archives_of
-from echolevel.config.design import Design
+from echolevel.config.design import Design, base_name
 from echolevel.config.options import BASELINES, TARGET_BASELINES
 
 OF_EACH_SEED = ("scores", "masks", "settings", "history", "train_time", "test_time", "echo")
@@ -42,6 +42,20 @@ def _of_model(design: Design, dataset: str, model: str) -> Iterator[Source]:
         yield _source("trials_time", dataset, model, series=search, part=part)
 
 
+def _of_transfer(design: Design, stands: Callable[[str], bool]) -> Iterator[Source]:
+    if (plan := design.study.transfer) is None:
+        return
+    for dataset in design.transfer_sets:
+        found, wanted = [], {plan.dataset, base_name(dataset)} <= {*design.datasets}
+        for model in (name for name in plan.models if name in design.configs):
+            jobs = [f"evaluate_model/{dataset}/{model}/seed{seed}" for seed in design.study.seeds]
+            if (wanted and model in design.models) or all(map(stands, jobs)):
+                found += [s for s in _of_model(design, dataset, model) if s.kind == "scores"]
+        if found:
+            found.append(_source("scores", dataset, "threshold", baseline="threshold"))
+        yield from (source._replace(kind="transfer") for source in found)
+
+
 def study_sources(design: Design, stands: Callable[[str], bool]) -> list[Source]:
     """All that is to be computed, and whatever else is up to date.
 
@@ -54,8 +68,7 @@ def study_sources(design: Design, stands: Callable[[str], bool]) -> list[Source]
     sources: list[Source] = []
     for dataset in design.all_datasets:
         found: list[Source] = []
-        varied = design.study.ablations and design.study.ablations.dataset == dataset
-        for model in (name for name in design.configs if varied or name not in design.ablations):
+        for model in design.models_on(dataset):
             jobs = [f"evaluate_model/{dataset}/{model}/seed{seed}" for seed in design.study.seeds]
             if is_shown(dataset, model.partition("+")[0], jobs):
                 found += _of_model(design, dataset, model)
@@ -70,6 +83,7 @@ def study_sources(design: Design, stands: Callable[[str], bool]) -> list[Source]
     if design.suffix:
         return sources
     models = {source.model for source in sources}
-    if any(config.thesis and name in models for name, config in design.configs.items()):
+    if any(design.is_of_the_thesis(name) for name in design.configs if name in models):
         sources.append(Source("layers", "layers/all", {}))
+    sources += _of_transfer(design, stands)
     return sources + (study_sources(design.coded, stands) if design.coded else [])

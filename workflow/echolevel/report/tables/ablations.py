@@ -20,17 +20,21 @@ def build(evidence: Evidence) -> Table:
         flat = variant.pop("options", {}) | variant.pop("training", {}) | variant
         return ", ".join(f"{key} {value}" for key, value in flat.items()) or None
 
-    def change(row: str) -> Estimate | None:
-        if row not in variants:
-            return None
-        changed, base = (evidence.measure(evidence.dataset, m, "iou") for m in (row, plan.model))
-        return difference(changed, base).estimate()
+    def change(name: str, heading: str) -> Column:
+        def value(row: str) -> Estimate | None:
+            if row not in variants:
+                return None
+            changed, base = (evidence.measure(evidence.dataset, m, name) for m in (row, plan.model))
+            return difference(changed, base).estimate()
+
+        return Column(f"{name}_change", heading, value, "estimate")
 
     columns = [
         Column("changes", "What differs", changes),
         *measures(evidence, "iou"),
-        Column("iou_change", "Change in IoU", change, "estimate"),
+        change("iou", "Change in IoU"),
         *measures(evidence, "skill", "rollout_iou"),
+        change("rollout_iou", "Change in roll-out IoU"),
         setting(evidence, "train_images", "Training images"),
         setting(evidence, "passes", "Passes"),
         setting(evidence, "status", "Training"),

@@ -1,6 +1,7 @@
 """Tables 2, 4, 6 and 8."""
 
 from collections.abc import Callable
+from statistics import fmean
 from typing import Any
 
 from echolevel.config.training import SavedSettings
@@ -25,6 +26,11 @@ def _budget(settings: SavedSettings) -> str:
 
 
 def build(evidence: Evidence) -> Table:
+    def firing_rate(row: str) -> float | None:
+        probes = filter(None, evidence.json("echo", evidence.dataset, row))
+        rates = [probe["firing_rate"] for probe in probes if "firing_rate" in probe]
+        return fmean(rates) if rates else None
+
     columns = [
         setting(evidence, "hidden_size", "Hidden size", _option("units", "dense", "channels")),
         setting(evidence, "leaking_rate", "Leaking rate", _option("leak")),
@@ -38,6 +44,7 @@ def build(evidence: Evidence) -> Table:
         setting(evidence, "passes", "Passes"),
         setting(evidence, "best_epoch", "Best epoch"),
         setting(evidence, "decoding", "Decoding"),
+        Column("firing_rate", "Firing rate (%)", firing_rate, "percent"),
         setting(evidence, "options", None, _options),
         Column("group", None, evidence.models.get),
     ]
@@ -45,6 +52,7 @@ def build(evidence: Evidence) -> Table:
         "A search's winner, the best epoch and the roll-out's decoding are chosen on the "
         "validation split. The budget is the most epochs x batches per epoch x sequences per "
         "batch. An epoch is the stretch between two validations. Passes are the frames that "
-        "training saw, over those of the training images."
+        "training saw, over those of the training images. A readout model's updates are its "
+        "refits. The firing rate is in spikes for each neuron and step."
     ]
     return Table("model", dict(evidence.models), columns, notes)

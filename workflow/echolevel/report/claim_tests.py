@@ -154,7 +154,7 @@ def memory_matters(evidence: Evidence) -> Findings:
 
 def never_forgets(evidence: Evidence) -> Findings:
     for dataset, trial in printed_trials(evidence).items():
-        if trial["echo"] is None:
+        if "distance" not in (trial["echo"] or {}):
             continue
         steps, distance = trial["echo"]["steps_to_forget"], trial["echo"]["distance"]
         if steps is not None:

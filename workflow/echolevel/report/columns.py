@@ -47,7 +47,7 @@ def measures(evidence: Evidence, *names: str, model: Callable[[str], str] = str)
 
     def column(name: str) -> Column:
         def value(row: str) -> Any:
-            return evidence.measure(evidence.dataset, model(row), name).estimate()
+            return evidence.estimate(evidence.dataset, model(row), name)
 
         return Column(name, MEASURES[name], value, "estimate")
 

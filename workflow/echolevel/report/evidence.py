@@ -16,7 +16,7 @@ from echolevel.evaluation.metrics import Array
 from echolevel.evaluation.scorefile import read_arrays
 from echolevel.evaluation.summary import read_summary
 from echolevel.files import read_json
-from echolevel.report.statistics import Measure
+from echolevel.report.statistics import Estimate, Measure
 
 T = TypeVar("T")
 
@@ -91,6 +91,13 @@ class Evidence:
 
     def measure(self, dataset: str, model: str, name: str) -> Measure:
         return as_measure(self.summaries(dataset, model), name, model in BASELINES)
+
+    def estimate(self, dataset: str, model: str, name: str) -> Estimate | None:
+        """None for the scores ten steps ahead, where the sequences are shorter than that."""
+        ahead = name in ("ahead_iou", "change_iou")
+        if ahead and "ahead_iou" not in self.summaries(dataset, model)[0]:
+            return None
+        return self.measure(dataset, model, name).estimate()
 
     def trials(self, key: str) -> list[dict[str, Any]]:
         return [trial for part in self.json(key) for trial in part]

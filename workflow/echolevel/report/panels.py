@@ -1,5 +1,6 @@
 """The two kinds of panel that the figures are made of: curves by model, and grids of pictures."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,6 +15,7 @@ from echolevel.report.columns import GROUPS
 from echolevel.report.evidence import Evidence
 
 WIDTH = 8.0  # inches
+MOST_COLUMNS = 9
 
 
 def panels(rows: int, columns: int, height: float, **shared: Any) -> tuple[Figure, Any]:
@@ -64,17 +66,21 @@ def training_curves(
 
 
 def picture_grid(rows: Sequence[Sequence[Array]], headings: Sequence[str]) -> Figure:
-    """Grey pictures of 0 to 255, as one sheet: far quicker to draw than an axes for each."""
+    """Grey pictures of 0 to 255. Many columns go on as a second block beneath the first."""
     size = len(rows[0][0])
     gap = max(2, size // 16)
-    framed = [[np.pad(picture, gap, constant_values=190) for picture in row] for row in rows]
-    sheet = np.block(framed)
-    figure, axes = panels(1, 1, 1.05 + min(7, (WIDTH - 0.1) * sheet.shape[0] / sheet.shape[1]))
-    axes = axes[0, 0]
-    axes.imshow(sheet, vmin=0, vmax=255)
-    axes.set_xticks((np.arange(len(headings)) + 0.5) * (size + 2 * gap) - 0.5, headings)
-    small = 9 if len(headings) < 10 else 7
-    axes.tick_params(length=0, labeltop=True, labelbottom=False, labelleft=False, labelsize=small)
-    axes.grid(False)
-    axes.spines[:].set_visible(False)
+    blocks = math.ceil(len(headings) / MOST_COLUMNS)
+    across, side = math.ceil(len(headings) / blocks), size + 2 * gap
+    height = min(7, (WIDTH - 0.1) * len(rows) / across)
+    figure, grid = panels(blocks, 1, 0.7 + blocks * (0.35 + height))
+    for axes, first in zip(grid[:, 0], range(0, len(headings), across), strict=True):
+        part = slice(first, first + across)
+        # One sheet is far quicker to draw than an axes for each picture.
+        sheet = np.block([[np.pad(x, gap, constant_values=190) for x in row[part]] for row in rows])
+        axes.imshow(sheet, vmin=0, vmax=255)
+        axes.set_xticks((np.arange(len(headings[part])) + 0.5) * side - 0.5, headings[part])
+        axes.set_xlim(-0.5, across * side - 0.5)
+        axes.tick_params(length=0, labeltop=True, labelbottom=False, labelleft=False)
+        axes.grid(False)
+        axes.spines[:].set_visible(False)
     return figure

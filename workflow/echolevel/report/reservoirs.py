@@ -27,7 +27,7 @@ def iou_of(point: list[Trial]) -> Measure:
 
 def forgets(trial: Trial) -> bool | None:
     """Whether its reservoir forgets. None if the distance was still falling when the test ended."""
-    if (probe := trial["echo"]) is None:
+    if "distance" not in (probe := trial["echo"] or {}):
         return None
     if probe["steps_to_forget"] is not None:
         return True
@@ -37,7 +37,7 @@ def forgets(trial: Trial) -> bool | None:
 
 def worst_probe(probes: list[dict[str, Any] | None]) -> dict[str, Any]:
     """The seeds' echo state tests as one: the slowest forgetting, and the mean of the rest."""
-    if not (found := [probe for probe in probes if probe]):
+    if not (found := [probe for probe in probes if probe and "distance" in probe]):
         return {}
     steps = [probe["steps_to_forget"] for probe in found]
     means = {key: fmean(p[key] for p in found) for key in ("measured_radius", "memory_capacity")}

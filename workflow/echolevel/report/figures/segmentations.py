@@ -9,6 +9,4 @@ from echolevel.report.panels import picture_grid
 
 def draw(evidence: Evidence) -> Figure:
     rows, headings = last_masks(evidence, "last")
-    return picture_grid(
-        rows, ["_\n".join(h.rsplit("_", 1)) if len(h) > 10 else h for h in headings]
-    )
+    return picture_grid(rows, [h.replace("_", "_\n", len(h) > 11) for h in headings])

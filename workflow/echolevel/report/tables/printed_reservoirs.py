@@ -5,7 +5,7 @@ from typing import Any
 
 from echolevel.report.columns import Column, Table
 from echolevel.report.evidence import Evidence
-from echolevel.report.reservoirs import ECHO_NOTE, echo_columns, printed_trials
+from echolevel.report.reservoirs import ECHO_NOTE, echo_columns, printed_trials, worst_probe
 
 OPTIONS = {"units": "Units", "leak": "Leak", "sparsity": "Sparsity", "radius": "Radius"}
 
@@ -19,7 +19,7 @@ def build(evidence: Evidence) -> Table:
 
     columns = [
         *(Column(key, heading, option(key)) for key, heading in OPTIONS.items()),
-        *echo_columns(lambda row: trial(row)["echo"] or {}),
+        *echo_columns(lambda row: worst_probe([trial(row)["echo"]])),
         Column("updates", "Updates", lambda row: trial(row)["updates"]),
     ]
     notes = [ECHO_NOTE, "The frames pass through the network's encoder, after that many updates."]

@@ -23,12 +23,12 @@ def build(evidence: Evidence) -> Table:
 
     def measure(name: str) -> Column:
         def value(row: str) -> object:
-            return evidence.measure(*row.partition("/")[::2], name).estimate()
+            return evidence.estimate(*row.partition("/")[::2], name)
 
         return Column(name, MEASURES[name], value, "estimate")
 
     columns = [
-        *map(measure, ("rollout_iou", "skill", "change_iou")),
+        *map(measure, ("rollout_iou", "skill", "ahead_iou")),
         Column("images", "Images", lambda row: len(evidence.summaries(*row.split("/"))[0]["iou"])),
     ]
     notes = [

@@ -1,10 +1,11 @@
 """The convolutional GRU, the recurrent level set, and training on a model's own roll-outs."""
 
 import copy
+from functools import partial
 
 import pytest
 import torch
-from small import built, teacher_forced, training
+from small import built, photographs, teacher_forced, training
 from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits as bce
 from torch.nn.functional import interpolate
@@ -86,6 +87,66 @@ def test_swapping_the_regions_negates_the_logits(kind):
     model, (image, masks) = built(kind, mixed_precision=False), noise()
     swapped, logits = model(image, 1 - masks, None)[0], model(image, masks, None)[0]
     torch.testing.assert_close(swapped, -logits, atol=1e-4, rtol=0)
+
+
+def near_tie(first_gap):
+    """A ramp with a checkerboard whose foreground is brighter by ``first_gap`` of the range."""
+    axis = torch.arange(32)
+    board = ((axis[:, None] // 4 + axis // 4) % 2).float()
+    return (torch.linspace(0, 1, 32) + first_gap * board)[None], board
+
+
+def darker_foreground(board, columns, rows=slice(None)):
+    mask = board.clone()
+    mask[rows, :columns], mask[rows, -columns:] = 1, 0
+    return mask
+
+
+def believed_polarity(first_gap, later_mask, **options):
+    """1 if, after M_0 and many steps of a later mask, the network's terms favour bright pixels."""
+    model, (image, board) = built("rls", **options), near_tie(first_gap)
+    fed = []
+    model.cell.register_forward_pre_hook(lambda _, arguments: fed.append(arguments[1]))
+    model(image, torch.stack([board, *[later_mask(board)] * 30])[None], None)
+    (polarity,) = {float((term[..., -1] - term[..., 0]).mean().sign()) for term in fed[-1][1:]}
+    return polarity
+
+
+@pytest.mark.parametrize(
+    "first_gap, columns, rows, held",
+    [
+        (2e-4, 1, slice(4), 1),  # a few stray pixels
+        (1e-6, 1, slice(4), -1),  # so near a tie that the solver may follow them too
+        (2e-4, 8, slice(None), -1),  # half the image
+        (2e-2, 8, slice(None), -1),
+    ],
+)
+def test_a_held_polarity_outlasts_stray_pixels_but_not_a_clear_reversal(
+    first_gap, columns, rows, held
+):
+    later = partial(darker_foreground, columns=columns, rows=rows)
+    assert believed_polarity(first_gap, later) == -1
+    assert believed_polarity(first_gap, later, hold_polarity=True) == held
+
+
+def test_a_held_polarity_survives_feeding_in_pieces_and_swaps_with_the_regions():
+    model, (image, board) = built("rls", hold_polarity=True, mixed_precision=False), near_tie(2e-4)
+    masks = torch.stack([board, *[darker_foreground(board, 1, slice(4))] * 3])[None]
+    whole, state = model(image, masks, None)[0], model(image, masks[:, :2], None)[1]
+    torch.testing.assert_close(model(image, masks[:, 2:], state)[0], whole[:, 2:])
+    torch.testing.assert_close(model(image, 1 - masks, None)[0], -whole, atol=1e-3, rtol=0)
+
+
+def test_the_solver_ends_with_the_polarity_of_its_first_mask():
+    """What ``hold_polarity`` relies on."""
+    images = photographs(40)
+    masks = chan_vese(images, threads=1)
+    first, last = (
+        [image[mask].mean() > image[~mask].mean() for image, mask in zip(images, end, strict=True)]
+        for end in (masks[:, 0], masks[:, -1])
+    )
+    assert first == last
+    assert 0 < sum(first) < len(first)
 
 
 @both

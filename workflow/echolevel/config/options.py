@@ -182,6 +182,8 @@ class RLSOptions(PixelGRUOptions):
     """Size of the layers before the gates."""
     hidden_curvature: bool = True
     """Take the curvature of the state's slowest channel. `false`: of the mask."""
+    hold_polarity: bool = False
+    """Whether the region that starts brighter counts as such until a mask clearly reverses it."""
 
 
 class CodedOptions(EncoderOptions):

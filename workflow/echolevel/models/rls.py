@@ -11,6 +11,8 @@ from echolevel.models.regions import region_means, unit_range
 
 FLAT = 0.02  # slopes well under this have no direction, and so no curvature
 LEAK = 0.15  # of the running contrast
+FIRST_WEIGHT = 100  # of the gap under M_0 against the present one, when the polarity is held
+DECISIVE = 0.03  # a gap between the regions' means that a few stray pixels cannot make
 
 
 def curvature(level: Tensor) -> Tensor:
@@ -35,6 +37,11 @@ class RecurrentLevelSet(Model):
     As there, the curvature of the hidden state and the region terms are inputs to a GRU's gates.
     Here the weights are shared by all pixels, and the regions are those of the mask that the
     model is fed. Nothing tells the gates how to combine the terms: they start at random.
+
+    The polarity is which region is the brighter. The solver nearly always keeps that of M_0, even
+    where the gap is so small that one wrong pixel reverses it, and a roll-out that follows that
+    pixel ends with its regions swapped. So, with ``hold_polarity``, the region terms keep their
+    first sign until the mask shows a clearly larger gap the other way.
     """
 
     informed = True
@@ -42,20 +49,25 @@ class RecurrentLevelSet(Model):
 
     def __init__(self, size: int, options: RLSOptions) -> None:
         super().__init__()
-        self.hidden_curvature = options.hidden_curvature
+        self.hidden_curvature, self.hold_polarity = options.hidden_curvature, options.hold_polarity
         # 5 inputs, the cell's own 2 and 9 state channels make the 16 that a CPU convolves at once.
         self.cell = ConvGRUCell(5, 2, options)
 
     def forward(self, image: Tensor, masks: Tensor, state: State | None) -> tuple[Tensor, State]:
         signs = 2 * masks - 1  # (batch, time, rows, columns)
+        image = unit_range(image) if state is None else state[0]
+        inside, outside = region_means(image, masks)
+        lead = inside - outside  # (batch, time, 1, 1)
         if state is None:
             first = signs[:, :1]
-            state = unit_range(image), torch.zeros_like(first), *self.cell.start(first)
-        image, running, memory = state[0], state[1], Memory(*state[2:])
-        inside, outside = region_means(image, masks)
+            held = (FIRST_WEIGHT * lead[:, :1]).clamp(-DECISIVE, DECISIVE)
+            state = image, held, torch.zeros_like(first), *self.cell.start(first)
+        held, running, memory = state[1], state[2], Memory(*state[3:])
+        gaps = lead.abs()
+        if self.hold_polarity:
+            lead = gaps.copysign(lead + held)
         # Half of (I - c2)^2 - (I - c1)^2, factored so that a tiny gap does not cancel.
-        contrasts = (inside - outside) * (image[:, None] - (inside + outside) / 2)
-        gaps = (inside - outside).abs()  # (batch, time, 1, 1)
+        contrasts = lead * (image[:, None] - (inside + outside) / 2)
         logits = []
         frames = (x.split(1, 1) for x in (signs, contrasts, gaps))
         for sign, contrast, gap in zip(*frames, strict=True):
@@ -72,4 +84,4 @@ class RecurrentLevelSet(Model):
             context = [4 * gap.flatten(1), magnitude(gap.flatten(1))]
             logit, memory = self.cell(sign, inputs, context, memory)
             logits.append(logit)
-        return torch.cat(logits, 1), (image, running, *memory)
+        return torch.cat(logits, 1), (image, held, running, *memory)

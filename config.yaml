@@ -91,6 +91,7 @@ models:
         augmented: false
       closed_loop: 0.2
   rls:
+    options: {hold_polarity: true}
     training: {<<: *small, batch: 2, closed_loop: 0.5, bptt: 20, learning_rate: 0.0035, clip: 0.04}
 
 sweep: # Figure 27

@@ -167,7 +167,8 @@ class Study(Section):
     seeds: Annotated[list[Seed], Field(max_length=100), *SEVERAL]
     """Each model is trained once with each, of up to 100. Searches use the first."""
     size: Side
-    """Side of the images in pixels. The thesis's five, `esn`, `lsm` and `evolino` need 48 to 128."""
+    """Side of the images in pixels. The thesis's five models, `esn`, `lsm` and `evolino` need
+    48 to 128."""
     width: Annotated[Whole, Field(ge=8, le=WIDEST)]
     """Default for the options `units` and `dense` of the thesis's models, `esn` and `lsm`, up to
     16,384."""

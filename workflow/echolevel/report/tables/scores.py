@@ -39,9 +39,9 @@ def build(evidence: Evidence) -> Table:
         "Skill is the share of the errors of copy that a model avoids. Roll-out IoU compares the "
         "last mask, with the model fed its own masks from the start. The IoU owed to the image "
         "is what a model loses when each test sequence is shown with another's image.",
-        "Ten steps ahead, a model gets the solver's masks up to a step and then its own. Change IoU "
-        "scores only the pixels that the solver flips in those steps, so it flatters a predictor "
-        "that jumps to the end. Boundary F1 is of the next mask, within one pixel.",
+        "Ten steps ahead, a model gets the solver's masks up to a step and then its own. Change "
+        "IoU scores only the pixels that the solver flips in those steps, so it flatters a "
+        "predictor that jumps to the end. Boundary F1 is of the next mask, within one pixel.",
         "checkerboard predicts M_0 for ever. thumbnail does so until a step chosen on validation, "
         "and then predicts the last mask shrunk to 4x4 pixels.",
         "A data-driven model gets only the image and masks. An informed one also gets terms "

@@ -52,6 +52,7 @@ def cases(device: str) -> dict[str, Case]:
         "optimiser": Case(
             "training_cases", "optimiser_seconds(False)", "optimiser_seconds(True)", "s", 1
         ),
+        "local_esn": Case("local_esn_cases", "ours()", "peer()", "s/image", 1),
         "reservoir": Case("reservoir_cases", "our_states(2)", "peer_states(2)", "steps/s"),
         "reservoir_jax": Case(
             "reservoir_cases", "our_states(2)", "peer_states(2, True)", "steps/s"

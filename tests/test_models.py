@@ -52,7 +52,7 @@ def test_later_frames_never_change_an_earlier_prediction(name, data, tmp_path):
 @pytest.mark.parametrize("name", small.MODELS)
 def test_no_model_reaches_the_solver_or_the_stores(name):
     module = small.settings(name).model.path.rsplit(".", 1)[0]
-    allowed = ("echolevel/models/", "echolevel/config/")
+    allowed = ("echolevel/models/", "echolevel/config/", "echolevel/compiled.py")
     assert all(file.startswith(allowed) for file in Code().used_by([module], {}))
 
 

@@ -65,7 +65,7 @@ def test_released_weights_predict_what_they_did(stored):
 @pytest.mark.parametrize(
     "text, cause",
     [
-        ('{"format": 4}', "has format 4"),
+        ('{"format": 5}', "has format 5"),
         ('{"format": 3}', "settings.json is damaged: model field required"),
         ('{"format": 3, "mo', "settings.json is damaged"),
         ("[1]", "settings.json is damaged"),

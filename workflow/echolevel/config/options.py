@@ -141,6 +141,8 @@ class EvolinoOptions(MaskOptions):
 class LocalESNOptions(Section):
     informed: bool = True
     """Whether the inputs include the contrast between the two regions' means."""
+    pooling: bool = True
+    """Whether a reservoir that is not informed gets its units' means over the image fed back."""
     units: Units = 48
     """Reservoir units at each pixel."""
     features: Units = 256
@@ -149,13 +151,19 @@ class LocalESNOptions(Section):
     """The slowest unit's leaking rate. The fastest has 1."""
     coupling: Annotated[NonNegative, Field(le=0.25)] = 0.24
     """Largest share of its difference from each neighbour that a unit trades in a step."""
+    mixing: Annotated[NonNegative, Field(lt=1)] = 0.0
+    """Spectral radius of a random matrix that mixes the units of a pixel. 0: they do not mix."""
+    readouts: Annotated[Count, Field(le=2)] = 2
+    """2: one readout for the solver's masks and one for the model's own. 1: one for both."""
+    accumulate: bool = True
+    """Whether chances of a flip add up when the model goes on alone from a mask of the solver's."""
     phases: Count = 5
     """Stretches of the evolution with their own readout weights."""
     phase_steps: Count = 18
     """Steps in a phase. The last phase has no end."""
     closed_loop: NonNegative = 20.0
     """Weight of pixels from the model's own roll-outs, in the readout that makes roll-outs."""
-    ridge: Positive = 3.0
+    ridge: Positive = 10.0
     """Penalty on the readout's squared weights."""
     rows: Count = 600_000
     """Sampled pixels held at a time, which bounds the fit's memory."""

@@ -57,8 +57,16 @@ class ReadoutModel(Model):
     """A model that fits itself without back-propagation.
 
     What it fits is an ``nn.Parameter``; what stays random is a buffer. Whatever one epoch
-    leaves for the next must be in ``state_dict()``, or an interrupted run cannot resume.
+    leaves for the next must be in ``state_dict()`` or ``fit_state()``, or an interrupted run
+    cannot resume.
     """
+
+    #: How many times the last call of ``fit`` solved for the readout.
+    updates: int = 1
+
+    def fit_state(self) -> dict[str, Tensor]:
+        """The tensors that only an unfinished fit needs. Checkpoints hold them; weights do not."""
+        return {}
 
     def fit(self, batches: Iterable[Batch], epoch: int) -> float:
         """Fit the readout to one epoch of batches (counted from 0) and return the loss on them."""

@@ -1,38 +1,27 @@
-"""A fixed random reservoir at every pixel, coupled to its neighbours, with one shared readout."""
+"""A fixed random reservoir at every pixel, coupled to its neighbours, with shared readouts."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import pad, softplus
+from torch.nn.functional import pad
 
 from echolevel.config.options import LocalESNOptions
 from echolevel.models.base import Batch, ReadoutModel, State
-from echolevel.models.logistic import fit_logistic, summarise
-from echolevel.models.pixel_reservoir import PixelReservoir
-from echolevel.models.regions import agree
-from echolevel.models.rollout import Decoder
+from echolevel.models.logistic import cross_entropy, sigmoid
+from echolevel.models.pixel_kernels import FAN_IN, Floats, columns_of
+from echolevel.models.pixel_readout import Readouts, Rows, in_chunks
+from echolevel.models.pixel_reservoir import Memory, PixelReservoir, Stepper
 
 STILL = -16.0  # the logit of a flip away from the contour
-UNLIKELY = -6.5  # a pixel that the screen puts below this logit skips the full readout
-FAN_IN = 4  # entries of the view behind each lifted feature
 FIRST_FIT = 4  # images before the first fit; the wait then doubles with each fit
 LONGEST_WAIT = 32  # most images between fits, so that roll-outs come from a recent readout
-TAUGHT, OWN = 0, 1  # the two readouts
-CHUNK = 2048  # rows lifted at a time on a CPU, so that they stay in its cache
+TAUGHT, OWN = 0, 1  # the two kinds of mask, and their readouts
 
-
-class Rows(NamedTuple):
-    """Contour pixels sampled for the fit."""
-
-    view: Tensor  # (rows, width)
-    flip: Tensor  # (rows,), 1.0 where the pixel differs from the solver's next mask
-    weight: Tensor  # (rows,)
-
-
-#: One phase's rows: along the solver's masks, and along the model's own.
-Held = tuple[list[Rows], list[Rows]]
+#: Rows by the kind of mask that they came from, and by phase.
+Held = defaultdict[tuple[int, int], list[Rows]]
 
 
 class LocalESN(ReadoutModel):
@@ -42,65 +31,65 @@ class LocalESN(ReadoutModel):
     prediction, as in a roll-out, and estimates where the solver would be by now. ``TAUGHT`` is used
     from the first mask that differs, as in teacher forcing, and predicts that mask's next move.
 
+    It computes on the CPU, wherever its weights and inputs are, and its state stays there.
     ``size`` is unused: the same weights serve images of any shape.
     """
 
     def __init__(self, size: int, options: LocalESNOptions) -> None:
         super().__init__()
         self.options, self.informed = options, options.informed
-        phases, features = options.phases, options.features
         self.reservoir = PixelReservoir(options)
-        width = self.reservoir.width
-        lift = torch.randn(width, features) * (torch.rand(width, features).argsort(0) < FAN_IN)
-        self.lift = nn.Buffer(lift / lift.norm(dim=0))
+        width, features = self.reservoir.width, options.features
+        weights = torch.randn(features, FAN_IN)
+        self.lift_sources = nn.Buffer(torch.rand(features, width).argsort()[:, :FAN_IN].clone())
+        self.lift_weights = nn.Buffer(weights / weights.norm(dim=1, keepdim=True))
         self.lift_bias = nn.Buffer(0.5 * torch.randn(features))
         self.seed = nn.Buffer(torch.randint(2**31, ()))
         self.centre = nn.Buffer(torch.zeros(width))
         self.spread = nn.Buffer(torch.ones(width))
         # Columns: a constant, the view, the lifted features. The screen has the first two only.
-        self.screen = nn.Parameter(pad(torch.full((2, phases, 1), -4.0), (0, width)))
-        self.readout = nn.Parameter(pad(self.screen.data, (0, features)))
+        constant = torch.full((options.readouts, options.phases, 1), -4.0)
+        self.screen = nn.Parameter(pad(constant, (0, width)))
+        self.readout = nn.Parameter(pad(constant, (0, width + features)))
         # A quadratic approximation of the loss on the rows that are no longer held.
-        self.screen_prior, self.readout_prior = (
-            nn.Buffer(torch.zeros(*w.shape, w.shape[-1] + 1, dtype=torch.float64))
-            for w in (self.screen, self.readout)
-        )
+        self.priors = [np.zeros((*w.shape, w.shape[-1] + 1)) for w in (self.screen, self.readout)]
 
-    @torch.no_grad()
+    def fit_state(self) -> dict[str, Tensor]:
+        screen, readout = map(torch.from_numpy, self.priors)
+        return {"screen_prior": screen, "readout_prior": readout}
+
+    def _readouts(self) -> Readouts:
+        return Readouts(*(getattr(self, name).numpy(force=True) for name in Readouts._fields))
+
+    def _which(self, kind: int, memory: Memory) -> tuple[int, int]:
+        """The readout and the phase that answer the mask just taken in."""
+        phase = (int(memory.steps[0]) - 1) // self.options.phase_steps
+        return min(kind, self.options.readouts - 1), min(phase, self.options.phases - 1)
+
     def forward(self, image: Tensor, masks: Tensor, state: State | None) -> tuple[Tensor, State]:
-        logits = []
-        for mask in masks.float().unbind(1):
-            sign, unaided = 2 * mask - 1, mask.new_ones(len(mask))
-            if state is not None:
-                unaided, state = state[0] * agree(sign, state[1]), state[2:]
-            pixels, view, units = self.reservoir(image.float(), mask, state)
-            own = unaided[pixels // mask[0].numel()].long()
-            logits.append(
-                _mask_logits(mask, pixels, self._flip_logits(view, own, self._phase(units)))
-            )
-            state = (unaided, logits[-1].sign(), *units)
-        assert state is not None
-        return torch.stack(logits, 1), state
-
-    def _phase(self, units: State) -> int:
-        return min((int(units[2][0]) - 1) // self.options.phase_steps, self.options.phases - 1)
-
-    def _lifted(self, view: Tensor) -> Tensor:
-        """Return the random features of standardised views."""
-        return torch.addmm(self.lift_bias, view, self.lift).relu_()
-
-    def _flip_logits(self, view: Tensor, own: Tensor, phase: int) -> Tensor:
-        """Return each view's logit of flipping, by the readout that ``own`` names for it."""
-        screen, readout = self.screen[:, phase], self.readout[:, phase]
-        linear, slope = screen.shape[1], screen[:, 1:] / self.spread
-        both = slope @ view.T + (screen[:, :1] - slope @ self.centre[:, None])
-        logits = both.gather(0, own[None])[0]
-        likely = (logits > UNLIKELY).nonzero()[:, 0]
-        for rows in [likely] if view.is_cuda else likely.split(CHUNK):
-            z = view.index_select(0, rows).sub_(self.centre).div_(self.spread)
-            both = readout[:, 1:linear] @ z.T + readout[:, linear:] @ self._lifted(z).T
-            logits[rows] = (both + readout[:, :1]).gather(0, own[None, rows])[0]
-        return logits
+        signs = _signs(masks)
+        if state is None:
+            unaided, expected = np.ones(len(signs), bool), signs[:, 0] > 0
+            pending, before = np.zeros_like(signs[:, 0]), self.reservoir.begin(image, masks[:, 0])
+        else:
+            unaided, expected, pending, *rest = (x.numpy(force=True) for x in state)
+            unaided, pending, before = unaided.copy(), pending.copy(), Memory(*rest)
+        after = Memory(np.empty_like(before.units), *(x.copy() for x in before[1:]))
+        step, readouts = Stepper(self.reservoir, masks.shape[-1]), self._readouts()
+        logits = -STILL * signs
+        for index in range(len(signs)):
+            memory, guess = Memory(*(x[index] for x in after)), expected[index]
+            for time, (sign, out) in enumerate(zip(signs[index], logits[index], strict=True)):
+                if ((sign > 0) != guess).any():
+                    unaided[index], pending[index] = False, 0
+                pixels, view = step(memory, sign, None if time else before.units[index])
+                flip = readouts.logits(view, self._which(OWN if unaided[index] else TAUGHT, memory))
+                if self.options.accumulate and not unaided[index]:
+                    flip, pending[index, pixels] = _accumulated(flip, pending[index, pixels])
+                out[pixels] = -flip * sign[pixels]
+                guess = out > 0
+        state = tuple(map(torch.from_numpy, (unaided, logits[:, -1] > 0, pending, *after)))
+        return torch.from_numpy(logits.reshape(masks.shape)).to(masks.device), state
 
     @torch.no_grad()
     def fit(self, batches: Iterable[Batch], epoch: int) -> float:
@@ -108,94 +97,101 @@ class LocalESN(ReadoutModel):
 
         Returns the loss per pixel on the solver's masks, each scored before it was fitted.
         """
-        random = torch.Generator().manual_seed(int(self.seed) + epoch)
-        held: list[Held] = [([], []) for _ in range(self.options.phases)]
+        random, readouts = np.random.default_rng([int(self.seed), epoch]), self._readouts()
+        held: Held = defaultdict(list)
+        fresh: Held = defaultdict(list)
         blank, images, due, count, loss, pixels = epoch == 0, 0, FIRST_FIT, 0, 0.0, 0
-        for batch in _pieces(batches):
+        self.updates = 0
+        for image, masks, last in _one_by_one(batches):
             for kind in [TAUGHT, OWN] if self.options.closed_loop and not blank else [TAUGHT]:
-                for phase, rows, error in self._sample(batch, kind, random):
-                    held[phase][kind].append(rows)
+                for phase, rows, error in self._sample(readouts, image, masks, kind, random):
+                    fresh[kind, phase].append(rows)
                     count += len(rows.flip)
-                    loss += error if kind == TAUGHT else 0
-            images, pixels = images + len(batch.image), pixels + batch.masks[:, 1:].numel()
+                    loss += error
+            images, pixels = images + 1, pixels + masks[1:].numel()
             full = count >= self.options.rows
-            if full or images >= due:
-                self._refit(held, blank, release=full)
+            if full or last or images >= due:
+                for key in list(fresh):
+                    held[key] += in_chunks(fresh.pop(key))
+                self._refit(readouts, held, blank, release=full or last)
                 blank, count, due = False, 0 if full else count, images + min(images, LONGEST_WAIT)
-        self._refit(held, blank, release=True)
+        for name in ("centre", "spread", "screen", "readout"):  # on a GPU, the arrays are copies
+            getattr(self, name).copy_(torch.tensor(getattr(readouts, name)))
         return loss / max(pixels, 1)
 
     def _sample(
-        self, batch: Batch, kind: int, random: torch.Generator
+        self,
+        readouts: Readouts,
+        image: Tensor,
+        masks: Tensor,
+        kind: int,
+        random: np.random.Generator,
     ) -> Iterator[tuple[int, Rows, float]]:
         """Yield each step's phase, rows and loss, along the solver's masks or the model's own."""
-        mask, units, decode = batch.masks[:, 0], None, Decoder("threshold")
-        for target in batch.masks[:, 1:].unbind(1):
-            pixels, view, units = self.reservoir(batch.image, mask, units)
-            phase = self._phase(units)
-            logits = self._flip_logits(view, torch.full_like(pixels, kind), phase)
-            flip = (mask != target).flatten()[pixels].float()
+        memory = Memory(*(x[0] for x in self.reservoir.begin(image[None], masks[:1])))
+        step, (sign, *targets) = Stepper(self.reservoir, masks.shape[-1]), _signs(masks)
+        for target in targets:
+            pixels, view = step(memory, sign)
+            which = self._which(kind, memory)
+            logits = readouts.logits(view, which)
+            flip = (sign != target)[pixels].astype(np.float32)
             # Importance sampling: prefer pixels with large errors, and weigh each by 1 / chance.
-            chance = (0.004 + 0.6 * (flip - logits.sigmoid()).abs()) * (0.15 if kind == OWN else 1)
-            draw = torch.rand(len(chance), generator=random).to(chance.device)
-            kept = (draw < chance).nonzero()[:, 0]
-            rows = Rows(view[kept], flip[kept], 1 / chance[kept])
-            yield phase, rows, float(softplus(logits * (1 - 2 * flip)).sum())
-            mask = decode(_mask_logits(mask, pixels, logits), mask) if kind == OWN else target
+            chance = (0.004 + 0.6 * np.abs(flip - sigmoid(logits))) * (0.15 if kind == OWN else 1)
+            kept = (random.random(len(chance), np.float32) < chance).nonzero()[0]
+            loss = float(cross_entropy(logits, flip).sum()) if kind == TAUGHT else 0
+            yield which[1], Rows(columns_of(view, kept), flip[kept], 1 / chance[kept]), loss
+            if kind == OWN:
+                sign[pixels[logits > 0]] *= -1
+            else:
+                sign = target
 
-    def _refit(self, held: list[Held], blank: bool, release: bool) -> None:
+    def _refit(self, readouts: Readouts, held: Held, blank: bool, release: bool) -> None:
         """Fit every phase to the rows held; with ``release``, keep only their summary."""
-        views = [rows.view for taught, _ in held for rows in taught]
-        if blank and sum(map(len, views)) > 1:
-            spread, centre = torch.std_mean(torch.cat(views), 0)
-            self.centre.copy_(centre)
-            self.spread.copy_(spread + 0.01)
-        for phase, (taught, own) in enumerate(held):
+        self.updates += 1
+        if blank:
+            views = np.concatenate([rows.view for part in held.values() for rows in part], 1)
+            if views.shape[1] > 1:
+                readouts.centre[:], readouts.spread[:] = views.mean(1), views.std(1) + 0.01
+        share = self.options.closed_loop / (1 + self.options.closed_loop)
+        for phase in range(self.options.phases):
+            taught, own = held[TAUGHT, phase], held[OWN, phase]
             if not taught:
                 continue
-            rows = Rows(*(torch.cat(column) for column in zip(*taught, *own, strict=True)))
-            first, design = sum(len(part.flip) for part in taught), self._design(rows.view)
-            mixed = torch.cat([rows.weight[:first], self.options.closed_loop * rows.weight[first:]])
-            for kind, weight in (
-                (TAUGHT, mixed[:first]),
-                (OWN, mixed / (1 + self.options.closed_loop)),
-            ):
-                part = slice(len(weight))
-                self._fit_readout((kind, phase), design[part], rows.flip[part], weight, release)
-            if release:
-                held[phase] = [], []
-
-    def _fit_readout(
-        self, which: tuple[int, int], design: Tensor, flip: Tensor, weight: Tensor, release: bool
-    ) -> None:
-        """Fit one readout of one phase, and its screen."""
-        for w, prior in (
-            (self.screen[which], self.screen_prior[which]),
-            (self.readout[which], self.readout_prior[which]),
-        ):
-            best, hessian = fit_logistic(
-                design[:, : len(w)], flip, weight, w, prior, self.options.ridge
-            )
-            w.copy_(best)
-            if release:
-                prior.copy_(summarise(prior, hessian, best, self.options.ridge))
-
-    def _design(self, view: Tensor) -> Tensor:
-        """Return the rows that the readout weighs: a constant, the view and its lifted features."""
-        design, linear = view.new_ones(len(view), self.readout.shape[-1]), 1 + view.shape[1]
-        for out, chunk in zip(design.split(CHUNK), view.split(CHUNK), strict=True):
-            z = (chunk - self.centre) / self.spread
-            out[:, 1:linear], out[:, linear:] = z, self._lifted(z)
-        return design
+            mixed = [
+                rows._replace(weight=rows.weight * factor)
+                for part, factor in ((taught, 1 - share), (own, share))
+                for rows in part
+            ]
+            for index, rows in enumerate([taught, mixed][-self.options.readouts :]):
+                priors = [prior[index, phase] for prior in self.priors]
+                summaries = readouts.fit((index, phase), rows, priors, self.options.ridge)
+                if release:
+                    priors[0][:], priors[1][:] = summaries
+        if release:
+            held.clear()
 
 
-def _mask_logits(mask: Tensor, pixels: Tensor, flip: Tensor) -> Tensor:
-    """Turn the contour pixels' logits of flipping into every pixel's logit of being foreground."""
-    logits = flip.new_full((mask.numel(),), STILL).index_copy_(0, pixels, flip)
-    return logits.view(mask.shape) * (1 - 2 * mask)
+def _accumulated(logits: Floats, pending: Floats) -> tuple[Floats, Floats]:
+    """Add the chances of flipping that earlier steps left unused. Return logits and what is left.
+
+    Without this, a contour that creeps by a third of a pixel in each step would never move.
+    """
+    chance = np.minimum(sigmoid(logits) + pending, 0.999)
+    logits = np.where(pending > 0, np.log(chance / (1 - chance)), logits)
+    return logits, chance * (logits <= 0)
 
 
-def _pieces(batches: Iterable[Batch]) -> Iterator[Batch]:
-    for image, masks in batches:
-        count = 16 if image.is_cuda else FIRST_FIT
-        yield from map(Batch, image.split(count), masks.split(count))
+def _signs(masks: Tensor) -> Floats:
+    """Masks as flat runs of -1.0 and 1.0."""
+    signs = np.ascontiguousarray(masks.numpy(force=True), np.float32) * 2 - 1
+    return signs.reshape(*masks.shape[:-2], -1)
+
+
+def _one_by_one(batches: Iterable[Batch]) -> Iterator[tuple[Tensor, Tensor, bool]]:
+    """Each image with its masks, and whether it is the last."""
+    sequences = (pair for batch in batches for pair in zip(*batch, strict=True))
+    current = next(sequences, None)
+    while current is not None:
+        following = next(sequences, None)
+        yield *current, following is None
+        current = following

@@ -17,7 +17,7 @@ from echolevel.models.base import Model
 from echolevel.models.build import build_model
 from echolevel.models.upgrade import upgraded_model, upgraded_weights
 
-FORMAT = 3
+FORMAT = 4
 
 
 def write_tensors(path: Path, tensors: Mapping[str, Tensor], metadata: dict[str, str]) -> None:

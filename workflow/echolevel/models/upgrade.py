@@ -10,6 +10,7 @@ from echolevel.config.training import ModelSpec, SavedSettings
 
 Weights = dict[str, Tensor]
 
+LOCAL_ESN = "echolevel.models.local_esn.LocalESN"
 PADDED_WITH_ZEROS = {"echolevel.models.convgru.ConvGRU", "echolevel.models.rls.RecurrentLevelSet"}
 
 
@@ -18,14 +19,27 @@ def upgraded_model(settings: SavedSettings) -> ModelSpec:
     spec = settings.model
     if settings.format < 3 and spec.path in PADDED_WITH_ZEROS:
         return spec.model_copy(update={"options": spec.options | {"repeat_edge": False}})
+    if settings.format < 4 and spec.path == LOCAL_ESN:
+        before = {"pooling": False, "accumulate": False}
+        return spec.model_copy(update={"options": spec.options | before})
     return spec
 
 
 def upgraded_weights(weights: Weights, settings: SavedSettings) -> Weights:
     """Weights with which today's model predicts what the stored one did."""
-    if settings.format == 1 and settings.model.path == "echolevel.models.local_esn.LocalESN":
-        return _two_readouts(weights, LocalESNOptions.model_validate(settings.model.options))
+    if settings.format < 2 and settings.model.path == LOCAL_ESN:
+        weights = _two_readouts(weights, LocalESNOptions.model_validate(settings.model.options))
+    if settings.format < 4 and settings.model.path == LOCAL_ESN:
+        weights = _sparse_lift(weights)
     return weights
+
+
+def _sparse_lift(old: Weights) -> Weights:
+    """Up to format 3, the lift was a matrix with four entries a column, and priors were kept."""
+    lift = old["lift"].T
+    sources = lift.abs().topk(4).indices
+    kept = {name: x for name, x in old.items() if name != "lift" and not name.endswith("_prior")}
+    return kept | {"lift_sources": sources, "lift_weights": lift.gather(1, sources)}
 
 
 def _two_readouts(old: Weights, options: LocalESNOptions) -> Weights:
@@ -45,7 +59,5 @@ def _two_readouts(old: Weights, options: LocalESNOptions) -> Weights:
         "lift": widened(old["lift"], 0, width),
     }
     for name in ("screen", "readout"):  # their first column is the constant
-        prior = widened(widened(old[f"{name}_prior"], 1, 1 + width), 2, 1 + width)
         new[name] = torch.stack([widened(old[name], 1, 1 + width)] * 2)
-        new[f"{name}_prior"] = torch.stack([prior] * 2)
     return old | new

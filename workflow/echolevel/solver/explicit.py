@@ -13,7 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from echolevel.solver.kernel import Floats, Masks, compiled
+from echolevel.compiled import compiled
+from echolevel.solver.kernel import Floats, Masks
 
 #: F without its curvature term is a quadratic in grey. These are its coefficients, highest first.
 Fit = tuple[np.float32, np.float32, np.float32]

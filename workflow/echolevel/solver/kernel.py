@@ -4,31 +4,19 @@ phi is single precision and carries a one-pixel border that repeats its edge. On
 rounded operations are used, in a fixed order, so the masks do not depend on the number of threads.
 """
 
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
-
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from echolevel.compiled import compiled
 
 Floats = NDArray[np.float32]
 Levels = NDArray[np.int32]
 Masks = NDArray[np.bool_]
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 ETA = np.float32(1e-16)  # keeps 1 / |grad phi| finite where phi is flat
 ONE = np.float32(1)
 HALF = np.float32(0.5)
 WHITE = 2**30  # region sums are integers on this scale, so their order does not matter
-
-
-def compiled(function: Function) -> Function:
-    """Compile on first use, and keep the result on disk if numba has anywhere to write it."""
-    options: dict[str, Any] = dict(nogil=True, error_model="numpy", fastmath={"contract"})
-    try:
-        return cast(Function, njit(cache=True, **options)(function))
-    except RuntimeError:  # neither the package's folder nor the user's cache can be written
-        return cast(Function, njit(**options)(function))
 
 
 @compiled

@@ -56,6 +56,8 @@ class Trainer:
         groups = {"model": self.model.state_dict(), "best": self.best}
         if self.descent:
             groups["descent"] = self.descent.tensors()
+        if isinstance(self.model, ReadoutModel):
+            groups["fit"] = self.model.fit_state()
         return {f"{g}.{name}": x for g, group in groups.items() for name, x in group.items()}
 
     def run(self, path: Path, every: float, watch: Callable[[Row], None] | None = None) -> Outcome:
@@ -129,7 +131,8 @@ class Trainer:
                     loss = self.model.train().fit(feed(picks), len(self.history))
             except torch.linalg.LinAlgError:  # singular normal equations
                 loss = math.nan
-            return {"train_loss": loss, "updates": 1, "gradient_norm": None, "gradient_peak": None}
+            row = {"train_loss": loss, "updates": self.model.updates}
+            return {**row, "gradient_norm": None, "gradient_peak": None}
         for pick in picks[self.position.batch :]:
             self.descent.learn(self.sampler.batch(pick), self._done(), self.total)
             self.position.batch += 1

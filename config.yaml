@@ -123,6 +123,16 @@ ablations:
     third_of_images: {training: {share: 0.33, equal_passes: true}}
     signed_distance: {options: {mask_input: signed_distance}}
 
+reservoir_ablations:
+  dataset: bsd
+  model: local_esn
+  variants:
+    no_memory: {options: {min_leak: 1}}
+    no_coupling: {options: {coupling: 0}}
+    no_region_terms: {options: {informed: false, pooling: false}}
+    one_readout: {options: {readouts: 1, closed_loop: 1}}
+    random_mixing: {options: {mixing: 0.5}}
+
 transfer:
   dataset: bsd
   models: [local_esn, local_esn_data, convgru, rls]
@@ -224,8 +234,8 @@ studies:
       esn: {training: {batches_per_epoch: 17}}
       lsm: {training: {batches_per_epoch: 44}, search: null}
       evolino: {training: {epochs: 2, batches_per_epoch: 44}}
-      local_esn: {training: {epochs: 1, batch: 32, batches_per_epoch: 6}}
-      local_esn_data: {training: {epochs: 1, batch: 32, batches_per_epoch: 2, validation_images: 20}}
+      local_esn: {training: &fitted_once {epochs: 1, batch: 32, batches_per_epoch: 8}}
+      local_esn_data: {training: *fitted_once}
       convgru: {training: {epochs: 4, batches_per_epoch: 75, validation_images: 20}}
       rls:
         threads: 2
@@ -279,12 +289,10 @@ studies:
       evolino:
         options: {generations: 2}
         training: {epochs: 1, batches_per_epoch: 10, augmented: true}
-      local_esn:
-        options: &light {units: 18, features: 64, phases: 2, phase_steps: 50, ridge: 10}
+      local_esn: &light
+        options: {units: 18, features: 64, phases: 2, phase_steps: 50}
         training: {batches_per_epoch: 1}
-      local_esn_data:
-        options: *light
-        training: {batch: 16, batches_per_epoch: 1, validation_images: 6}
+      local_esn_data: *light
       convgru:
         options: {channels: 5}
         training: &brief
@@ -298,6 +306,7 @@ studies:
       factors: {units: [32, 64], sparsity: [0.2, 0.8], leak: [0.01, 0.4, 1], radius: [0.9, 3]}
       training: {batches_per_epoch: 2, norm_batches: 1}
     topologies: {dataset: samples, factors: {levels: [null, 4]}, training: {batches_per_epoch: 2}}
+    reservoir_ablations: {dataset: samples}
     transfer: {dataset: samples, models: [local_esn], images: 5, sizes: {128: 5, 256: null}}
     as_coded:
       width: 256

@@ -25,6 +25,9 @@ def test_the_demo_builds_every_kind_of_result_once(tmp_path):
     assert (
         float(scores["local_esn"]["skill"]) > 0 and float(scores["local_esn"]["rollout_iou"]) > 0.8
     )
+    assert float(scores["local_esn_data"]["rollout_iou"]) > 0.8
+    for name in ("lsm", "evolino"):
+        assert float(scores[name]["iou"]) > float(scores["checkerboard"]["iou"])
     five = [name for name, row in scores.items() if row["group"] == "thesis"]
     for name in five:  # no bare checkerboard in the grid of examples
         last = read_arrays(results / f"scores/samples/{name}/seed0.masks.npz")["next_step"]

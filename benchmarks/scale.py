@@ -14,7 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from echolevel.commands.init import scaffold
+from echolevel.commands.init import init_folder
 
 ARCHIVE, RECORD, IMAGES = "cifar-10-binary.tar.gz", 3073, 60_000
 
@@ -48,7 +48,7 @@ def build(folder: Path, target: str, images: int, *overrides: str) -> tuple[floa
 
 def main(source: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        list(scaffold(folder := Path(scratch)))
+        list(init_folder(folder := Path(scratch)))
         repeat_archive(source / ARCHIVE, folder / ARCHIVE)
         seconds, records = build(folder, "thesis/data/cifar10/timing.json", IMAGES)
         files = [path for path in folder.glob("results/thesis/data/**/*") if path.is_file()]

@@ -6,7 +6,7 @@ BIN := .venv/bin
 .PHONY: demo test lint bench setup docs pins
 
 demo: setup
-	$(BIN)/snakemake demo --cores $(CORES) --quiet rules progress host
+	$(BIN)/snakemake demo --cores $(CORES) --scheduler greedy --quiet rules progress host
 	@echo "Open results/demo/index.html"
 
 test: .venv/test.installed

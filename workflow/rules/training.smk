@@ -11,6 +11,7 @@ rule try_points:
         record="results/{study}/provenance/try_points/{dataset}/{series}/part{part}.json",
     log:
         "results/{study}/logs/try_points/{dataset}/{series}/part{part}.log",
+    priority: 1  # long jobs first, so that the short ones fill the end of a run
     conda:
         ENVIRONMENT
     threads: project.threads("try_points")
@@ -46,6 +47,7 @@ rule train_model:
         record="results/{study}/provenance/train_model/{dataset}/{model}/seed{seed}.json",
     log:
         "results/{study}/logs/train_model/{dataset}/{model}/seed{seed}.log",
+    priority: 1
     conda:
         ENVIRONMENT
     threads: project.threads("train_model")

@@ -251,7 +251,8 @@ studies:
     transfer: {images: 40, sizes: {128: 20, 256: 8}}
     as_coded:
       width: 512
-      training: {input_frames: 2, epochs: 200}
+      # An epoch is one pass over WSD, and the same number of updates on the larger datasets.
+      training: {input_frames: 2, epochs: 200, batches_per_epoch: 5, validation_images: 20}
       models:
         cesn: {training: {epochs: 140}}
         cnn3d: {options: {frames: 7}}
@@ -310,7 +311,7 @@ studies:
     transfer: {dataset: samples, models: [local_esn], images: 5, sizes: {128: 5, 256: null}}
     as_coded:
       width: 256
-      training: {epochs: 40, batch: 8, schedule: constant}
+      training: {epochs: 40, batch: 8, batches_per_epoch: null, schedule: constant}
       models:
         cesn: {options: &quick {norm_momentum: 0.1}, training: {epochs: 25}}
         crnn: {options: *quick}

@@ -24,7 +24,7 @@ The study {study} is set to train on a GPU, and this machine has none.
 {count} of its jobs need one. At the thesis's scale that is tens of GPU hours and about 25 GB of
 disk, or many months on two CPU cores (an estimate; see docs/results.md). Instead:
   snakemake demo --cores 2       every kind of result, in minutes
-  snakemake laptop --cores 2     the real datasets at reduced scale, within 2 hours
+  snakemake laptop --cores 2     the real datasets at reduced scale, in about 2 hours
   snakemake --profile slurm      this study on a cluster
 To run it here all the same, add: --config device=cpu"""
 

@@ -1,6 +1,6 @@
 """The thesis's printed scores, the logged ones and ours, side by side."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import pandas as pd
 
@@ -80,10 +80,17 @@ def _macro_columns(evidence: Evidence) -> list[Column]:
     return columns
 
 
-def _scale(settings: SavedSettings) -> str:
-    options, training = settings.model.options, settings.training
-    width = options.get("units") or options.get("dense")
-    return f"{training.input_frames} input frames, width {width} and {training.epochs} epochs"
+def _scale(trained: list[SavedSettings]) -> str:
+    def span(values: Iterable[float]) -> str:
+        numbers = sorted(map(round, values))
+        return " to ".join(dict.fromkeys([f"{numbers[0]:,}", f"{numbers[-1]:,}"]))
+
+    widths = (s.model.options.get("units") or s.model.options.get("dense", 0) for s in trained)
+    return (
+        f"Ours as coded had {span(s.training.input_frames for s in trained)} input frames, width "
+        f"{span(widths)} and {span(s.passes or 0 for s in trained)} passes over the training "
+        "images. The thesis's code has 79 input frames and width 4,096, and made up to 500 passes."
+    )
 
 
 def build(evidence: Evidence) -> Table:
@@ -105,17 +112,11 @@ def build(evidence: Evidence) -> Table:
         Column("dataset", None, lambda row: row.split("/")[0]),
         Column("model", None, lambda row: row.split("/")[1]),
     ]
-    scales = {
-        _scale(settings)
-        for dataset, model in (row.split("/") for row in rows)
-        for settings in evidence.saved_settings(dataset + CODED, model)
-    }
-    notes = [
-        INTERVALS,
-        AS_CODED,
-        f"Ours as coded had {'; '.join(sorted(scales))}. The thesis's code has 79 input frames and "
-        "width 4,096.",
+    pairs = (row.split("/") for row in rows)
+    trained = [
+        s for dataset, model in pairs for s in evidence.saved_settings(dataset + CODED, model)
     ]
+    notes = [INTERVALS, AS_CODED, _scale(trained)]
     if evidence.settings.part == "reproduction":
         columns += _iou_columns(evidence)
         columns += [column._replace(heading=None) for column in _macro_columns(evidence)]

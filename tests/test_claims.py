@@ -51,7 +51,7 @@ class MadeUp:
             STUDY.of(dataset).configs[model.partition("+")[0]].changed("", {"training": training})
         )
         fixed = dict(status="ok", train_images=9, epochs_run=1, best_epoch=1, updates=1, format=3)
-        fixed |= dict(search={"points": 0, "winner": {}}, decodings={}, decoding=None, seed=0)
+        fixed |= dict(search={"points": 0, "winner": {}}, decodings={}, decoding="", seed=0)
         fixed |= dict(informed=False, parameters=1, size=64, mean=0, std=1, passes=passes)
         fixed |= settings.settings.model_dump() | {"solver": STUDY.study.solver.model_dump()}
         for seed in self.seeds:

@@ -33,6 +33,7 @@ def test_the_demo_builds_every_kind_of_result_once(tmp_path):
         last = read_arrays(results / f"scores/samples/{name}/seed0.masks.npz")["next_step"]
         board = read_arrays(results / "scores/samples/checkerboard.masks.npz")["next_step"]
         assert np.unpackbits(last ^ board).mean() > 0.1, name
+    assert read_csv(results / "tables/claims.csv")["4"]["experiment"] == "as coded, reduced"
     reproduction = read_csv(results / "tables/reproduction.csv")
     assert [row["model"] for row in reproduction.values()] == five
     for row in reproduction.values():

@@ -1,23 +1,38 @@
 """A verdict on each of the thesis's claims."""
 
-from echolevel.report.claims import CLAIMS
+from echolevel.config.training import SavedSettings
+from echolevel.report.claim_tests import FIVE
+from echolevel.report.claims import AS_CODED, CLAIMS
 from echolevel.report.columns import Column, Table
 from echolevel.report.evidence import Evidence
 from echolevel.report.verdicts import RULE
 
 NOTE = (
     "Each claim is tested in the experiment that it was made in: as the thesis's code runs it, or "
-    "as its text describes it. A verdict holds for this study's scale. Times and gradients have "
+    "as its text describes it. A reduced experiment has narrower networks or fewer input frames "
+    "than the thesis, and its verdicts hold only at that scale. Times and gradients have "
     "one value for each seed, so their intervals cover only the seeds. A spike is the largest "
     "gradient norm after the first epoch, over the usual one."
 )
 
 
+def _is_reduced(settings: SavedSettings) -> bool:
+    options, training = settings.model.options, settings.training
+    width = options.get("units") or options.get("dense") or 0
+    return width < 4096 or training.input_frames < 79
+
+
 def build(evidence: Evidence) -> Table:
+    def experiment(row: str) -> str:
+        coded = CLAIMS[row].experiment == AS_CODED
+        datasets = evidence.of_experiment(coded).datasets
+        trained = [s for d in datasets for m in FIVE for s in evidence.saved_settings(d, m)]
+        return CLAIMS[row].experiment + ", reduced" * any(map(_is_reduced, trained))
+
     columns = [
         Column("statement", "Statement", lambda row: CLAIMS[row].statement),
         Column("thesis", "The thesis", lambda row: CLAIMS[row].conclusion),
-        Column("experiment", "Experiment", lambda row: CLAIMS[row].experiment),
+        Column("experiment", "Experiment", experiment),
         Column("verdict", "Verdict here", lambda row: CLAIMS[row].verdict(evidence).word),
         Column("evidence", "Evidence", lambda row: CLAIMS[row].verdict(evidence).evidence),
     ]

@@ -1,7 +1,6 @@
 """Everything that is kept of one predictor's pass over the test split."""
 
 import time
-from collections.abc import Iterable
 
 import numpy as np
 import torch
@@ -110,9 +109,9 @@ class Counts:
             self.progress.update(self.done)
         self._store("swapped", next_step_counts(self.model, part.with_swapped_images())[0], first)
 
-    def add_training_images(self, parts: Iterable[Sequences]) -> None:
-        counts = [next_step_counts(self.model, part.for_target(self.target))[0] for part in parts]
-        self.arrays["train"] = np.concatenate(counts)
+    def add_training_images(self, part: Sequences) -> None:
+        counts = next_step_counts(self.model, part.for_target(self.target))[0]
+        self.arrays["train"] = np.concatenate([self.arrays.get("train", counts[:0]), counts])
 
     def _count_rollout(self, batch: Batch, decoding: str) -> dict[str, Tensor]:
         started = time.perf_counter()

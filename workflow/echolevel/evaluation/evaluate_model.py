@@ -26,7 +26,8 @@ def run(task: Task, settings: ScoreSettings) -> None:
     for part in data:
         counts.add(part)
     if not every_frame:
-        counts.add_training_images(Stream(task.inputs, "train", device, saved.train_images))
+        for part in Stream(task.inputs, "train", device, saved.train_images):
+            counts.add_training_images(part)
     write_scores(counts.arrays, *(task.outputs[name] for name in ("scores", "summary", "masks")))
     write_json(task.outputs["echo"], probe(model, data.load(stop=2).batch(slice(None))))
     seconds = counts.rollout_seconds / data.count if every_frame else None

@@ -40,8 +40,10 @@ def run(task: Task, settings: ScoreSettings) -> None:
     for part in data:
         for counts in baselines.values():
             counts.add(part)
+    if not every_frame:
+        for part in Stream(task.inputs, "train", device):
+            for counts in baselines.values():
+                counts.add_training_images(part)
     for name, counts in baselines.items():
-        if not every_frame:
-            counts.add_training_images(Stream(task.inputs, "train", device))
         paths = (task.outputs[f"{file}/{name}"] for file in ("scores", "summary", "masks"))
         write_scores(counts.arrays, *paths)

@@ -80,9 +80,10 @@ class Code:
         except SyntaxError as error:
             raise UserError(f"{name}, line {error.lineno}: {error.msg}") from None
         folder, used = posixpath.dirname(name), set()
-        imports = [a for node in _walk(tree) if isinstance(node, ast.Import) for a in node.names]
+        nodes = list(_walk(tree))
+        imports = [a for node in nodes if isinstance(node, ast.Import) for a in node.names]
         aliases = {"echolevel"} | {a.asname for a in imports if a.name == "echolevel" and a.asname}
-        for node in _walk(tree):
+        for node in nodes:
             if isinstance(node, ast.Import):
                 used |= {self._file_of(alias.name) for alias in node.names}
             elif isinstance(node, ast.Attribute) and getattr(node.value, "id", None) in aliases:

@@ -119,6 +119,11 @@ def test_a_gap_of_three_points_is_found_in_most_trials(gap, word, images):
     assert shares(1000, lambda random: ranked(scores(random, [gap, 0], images)))[word] > 0.5
 
 
+@pytest.mark.parametrize("images", [40, 100])
+def test_a_gap_of_five_points_is_nearly_always_found(images):
+    assert shares(1000, lambda random: ranked(scores(random, [5, 0], images)))["supported"] > 0.9
+
+
 def ranges(first, second, seed_sd=1):
     def claim(random):
         both = scores(random, [*first, *second], seed_sd=seed_sd)

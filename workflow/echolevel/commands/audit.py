@@ -11,6 +11,7 @@ from echolevel.commands.audit_files import (
 )
 from echolevel.commands.audit_published import audit_published
 from echolevel.commands.manifest import MANIFEST
+from echolevel.config.design import base_name
 from echolevel.engine.today import Today
 from echolevel.errors import UserError
 from echolevel.records.code import Code
@@ -32,7 +33,7 @@ from echolevel.records.staleness import (
 def _as_built(today: Today, records: list[Record]) -> Today:
     """Narrowed to the datasets and models that have results, as ``only_models`` would."""
     trained = [r.job.split("/")[1:3] for r in records if r.rule == "train_model"]
-    datasets, models = ({pair[i].partition("+")[0] for pair in trained} for i in (0, 1))
+    datasets, models = ({base_name(pair[i]) for pair in trained} for i in (0, 1))
     only = {"only_datasets": sorted(datasets), "only_models": sorted(models)} if trained else {}
     return today._replace(overrides=today.overrides | only)
 

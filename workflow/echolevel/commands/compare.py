@@ -10,12 +10,13 @@ import pandas as pd
 from echolevel.records.chain import Chains
 from echolevel.records.record import Record
 from echolevel.records.staleness import differences, listed
+from echolevel.report.columns import MEASURES
 from echolevel.report.evidence import as_measure
 from echolevel.report.formats import percent
 from echolevel.report.scores import load_scores, scoring_records
 from echolevel.report.statistics import Measure, difference
 
-MEASURES = {"iou": "IoU", "skill": "Skill", "rollout_iou": "Roll-out IoU"}
+COMPARED = ("iou", "skill", "rollout_iou")
 
 
 def _jobs(root: Path) -> dict[str, Record]:
@@ -42,10 +43,10 @@ def _measure(scores: pd.DataFrame, images: pd.Index, name: str) -> Measure:
 def _row(a: pd.DataFrame, b: pd.DataFrame) -> dict[str, Any]:
     images = pd.Index(a.image.unique()).intersection(pd.Index(b.image.unique()), sort=False)
     row = {"images": len(images), "seeds": f"{a.seed.nunique()}, {b.seed.nunique()}"}
-    for name, heading in MEASURES.items():
+    for name in COMPARED:
         if len(images) and a[name].notna().any() and b[name].notna().any():
             change = difference(_measure(b, images, name), _measure(a, images, name))
-            row[heading] = percent(change.estimate(), 2)
+            row[MEASURES[name]] = percent(change.estimate(), 2)
     return row
 
 

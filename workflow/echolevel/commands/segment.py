@@ -20,10 +20,9 @@ from echolevel.data.folders import list_images
 from echolevel.data.masks import Mask, read_mask
 from echolevel.data.pairing import same_proportions
 from echolevel.data.raster import Raster, Unsuitable, channel_number
-from echolevel.data.reader import Grey, as_seen, grey, stretch
+from echolevel.data.reader import Grey, as_seen, grey, resized_mask, stretch
 from echolevel.errors import UserError
 from echolevel.segmentation.objects import areas_and_centres, numbered_objects
-from echolevel.segmentation.resampling import resized_mask
 from echolevel.segmentation.segmenter import STARTS, Segmenter, cores
 from echolevel.segmentation.settling import Segmentation
 

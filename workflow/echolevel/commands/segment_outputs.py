@@ -14,9 +14,9 @@ from PIL.PngImagePlugin import PngInfo
 from echolevel.commands.segment_paths import foreign_output
 from echolevel.data.folders import SIGNATURE
 from echolevel.data.masks import Mask
-from echolevel.data.reader import Grey
+from echolevel.data.reader import Grey, resized_mask
 from echolevel.files import atomic
-from echolevel.segmentation.resampling import resized_mask, shrunk
+from echolevel.segmentation.resampling import shrunk
 from echolevel.segmentation.threshold import sample, without_extremes
 
 ANIMATION_SIDE, ANIMATION_FRAMES = 480, 100

@@ -22,9 +22,9 @@ CODED = "+coded"
 ABLATIONS = ("ablations", "reservoir_ablations")
 
 
-def base_name(dataset: str) -> str:
-    """Without the suffix of a variant, such as +coded or +128px."""
-    return dataset.partition("+")[0]
+def base_name(name: str) -> str:
+    """A dataset or model without the suffix of a variant, such as +coded, +128px or +no_memory."""
+    return name.partition("+")[0]
 
 
 @dataclass

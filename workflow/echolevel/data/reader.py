@@ -62,3 +62,11 @@ def stretch(image: NDArray[Any]) -> Grey:
 def resize(image: Grey, height: int, width: int) -> Grey:
     """Bicubic resampling, with anti-aliasing when it shrinks."""
     return np.asarray(Image.fromarray(image).resize((width, height), Image.Resampling.BICUBIC))
+
+
+def resized_mask(mask: NDArray[np.bool_], shape: tuple[int, ...]) -> NDArray[np.bool_]:
+    """Bilinear resampling, cut at one half, so that an enlarged contour has no steps."""
+    if mask.shape == shape:
+        return mask
+    picture = Image.fromarray(mask * np.uint8(255))
+    return np.asarray(picture.resize((shape[1], shape[0]), Image.Resampling.BILINEAR)) >= 128

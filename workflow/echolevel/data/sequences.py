@@ -10,11 +10,11 @@ from zipfile import ZipFile
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from echolevel.config.data import SolveSettings
 from echolevel.data import originals, store
 from echolevel.data.augment import Move, moved
+from echolevel.data.reader import resized_mask
 from echolevel.files import atomic, write_json
 from echolevel.progress import Progress
 from echolevel.solver.evolution import Solver
@@ -23,12 +23,6 @@ from echolevel.task import Task
 
 Bytes = NDArray[np.uint8]
 TIMED_IMAGES = 16
-
-
-def _resized(mask: Masks, size: int) -> Masks:
-    """Bilinear, antialiased when it shrinks, and cut at one half."""
-    picture = Image.fromarray(mask.view(np.uint8) * np.uint8(255))
-    return np.asarray(picture.resize((size, size), Image.Resampling.BILINEAR)) > 127
 
 
 def _packed(masks: Masks) -> Bytes:
@@ -54,7 +48,7 @@ class Evolutions:
         if self.archive is not None:
             image = originals.read(self.archive, split, row)
             frames = self.solver(image.shape).frames(image)
-            return np.array([[_resized(mask, self.size) for mask in frames]])
+            return np.array([[resized_mask(mask, self.square.shape) for mask in frames]])
         masks = np.empty((len(variants), self.square.steps + 1, self.size, self.size), bool)
         self.square.fill(variants, masks)
         return masks

@@ -100,7 +100,7 @@ def split(
         )
     wanted = np.array([shares[name] for name in SPLITS]) * len(family)
     for _ in range(DEALS):
-        side = _deal(sizes, shares, random)[family]
+        side = deal(sizes, shares, random.permutation(len(sizes)))[family]
         counts = np.bincount(side)
         near = np.abs(counts - wanted) <= max(SLACK * len(family) + 1e-6, 2)
         if near.all() and (counts >= wanted // 4).all():
@@ -118,9 +118,8 @@ def split(
     )
 
 
-def _deal(sizes: Indices, shares: dict[str, float], random: np.random.Generator) -> Indices:
-    """Each family's split, from a random order that is cut as near to the shares as it can be."""
-    rank = random.permutation(len(sizes))
+def deal(sizes: Indices, shares: dict[str, float], rank: Indices) -> Indices:
+    """Each family's split, from the order ``rank`` cut as near to the shares as it can be."""
     dealt = np.cumsum(sizes[np.argsort(rank)])
     wanted = np.cumsum([shares["train"], shares["validation"]]) * sizes.sum()
     first, second = (int(np.abs(dealt - target).argmin()) + 1 for target in wanted)

@@ -11,13 +11,12 @@ from echolevel.config.models import ModelConfig
 from echolevel.config.schema import Study
 from echolevel.data.own_files import Files, OwnFiles
 from echolevel.engine.archives import Archives, ArchiveSource
+from echolevel.engine.graph import Wildcards
 from echolevel.errors import UserError
 from echolevel.records.digests import value_digest
 from echolevel.records.hash_cache import HashCache
 from echolevel.records.job import Job
 from echolevel.task import Site
-
-Wildcards = Any
 
 
 class DatasetFiles(NamedTuple):
@@ -111,7 +110,7 @@ class Project:
 
     def search_parts(self, wildcards: Wildcards) -> list[dict[str, Any]]:
         """The wildcards of the jobs that search for a model's options. An ablation shares them."""
-        series = f"search-{wildcards.model.partition('+')[0]}"
+        series = f"search-{base_name(wildcards.model)}"
         parts = self.experiment(wildcards).parts(series)
         return [{"part": part, "series": series} for part in range(len(parts))]
 
@@ -125,7 +124,7 @@ class Project:
             return True
         _, dataset, name, _ = job.id.split("/")
         design = self.design(job.study).of(dataset)
-        model = design.series[name].model if job.rule == "try_points" else name.partition("+")[0]
+        model = design.series[name].model if job.rule == "try_points" else base_name(name)
         return model in design.models and base_name(dataset) in map(base_name, design.datasets)
 
     def setting(self, key: str) -> Callable[[Wildcards], Any]:
@@ -135,9 +134,7 @@ class Project:
     def threads(self, rule: str) -> Callable[[Wildcards], int]:
         def threads(wildcards: Wildcards) -> int:
             study = self.study(wildcards)
-            entry = (
-                study.models[wildcards.model.partition("+")[0]] if rule == "train_model" else None
-            )
+            entry = study.models[base_name(wildcards.model)] if rule == "train_model" else None
             return (entry and entry.threads) or getattr(study.resources, rule).threads
 
         return threads

@@ -29,6 +29,11 @@ def is_bulky(path: str) -> bool:
     return path.startswith(("archives/", "data/")) and not path.endswith((".json", ".npz"))
 
 
+def job_key(module: str, settings: Mapping[str, Any], code: Mapping[str, str]) -> str:
+    """With the inputs, this decides the result."""
+    return value_digest([module, settings, code])
+
+
 def fingerprint(key: str, inputs: Mapping[str, str]) -> str:
     """The digest of everything that decides a result, given each input's digest by name."""
     return value_digest([key, list(inputs.items())])
@@ -55,5 +60,4 @@ class Job:
 
     @property
     def key(self) -> str:
-        """With the inputs, this decides the result."""
-        return value_digest([self.module, self.settings, self.code])
+        return job_key(self.module, self.settings, self.code)

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from echolevel.errors import UserError
 from echolevel.files import check_format, write_text
 from echolevel.records.digests import value_digest
-from echolevel.records.job import fingerprint, record_path
+from echolevel.records.job import fingerprint, job_key, record_path
 
 FORMAT = 2
 
@@ -103,7 +103,7 @@ class Record(Part):
 
     @property
     def fingerprint(self) -> str:
-        key = value_digest([self.module, self.settings, self.valid_code])
+        key = job_key(self.module, self.settings, self.valid_code)
         return fingerprint(key, {name: entry.sha256 for name, entry in self.inputs.items()})
 
     def made(self) -> dict[str, str]:

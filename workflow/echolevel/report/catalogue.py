@@ -18,6 +18,10 @@ DEMO, SAMPLES = "demo", "samples"
 Rows = dict[str, str]  # each model's group
 
 
+def dataset_title(dataset: str) -> str:
+    return DATASETS.get(base_name(dataset), base_name(dataset))
+
+
 def trained(design: Design) -> Rows:
     names = [name for name in design.configs if name not in design.ablations]
     thesis = {name: "thesis" for name in names if design.is_of_the_thesis(name)}
@@ -47,7 +51,7 @@ def dense_reservoirs(design: Design) -> Rows:
 
 def ablated(design: Design, section: str = "ablations") -> Rows:
     names = [name for name, own in design.ablations.items() if own == section]
-    return dict.fromkeys([names[0].partition("+")[0], *names] if names else [], "ablation")
+    return dict.fromkeys([base_name(names[0]), *names] if names else [], "ablation")
 
 
 def judged(design: Design) -> Rows:
@@ -91,8 +95,7 @@ class Entry:
     def heading(self, dataset: str | None) -> str:
         if dataset is None:
             return self.title[0].upper() + self.title[1:]
-        name = DATASETS.get(base_name(dataset), base_name(dataset))
-        return f"{name}{', as coded' * dataset.endswith(CODED)}: {self.title}"
+        return f"{dataset_title(dataset)}{', as coded' * dataset.endswith(CODED)}: {self.title}"
 
     def numbered(self) -> dict[str, str | None]:
         """Each of its numbers, and the dataset that this number is for, if that is fixed."""
@@ -207,7 +210,7 @@ def _settings(entry: Entry, design: Design, dataset: str | None, rows: Rows) -> 
         details["ablations"] = getattr(design.study, entry.datasets, design.study.ablations)
     if entry.reads == "transfer" and (plan := design.study.transfer):
         details["datasets"] = list(design.transfer_sets)
-        prefix = f"Trained on {DATASETS.get(plan.dataset, plan.dataset)}. "
+        prefix = f"Trained on {dataset_title(plan.dataset)}. "
     elif dataset is None and entry.reads != "layers":
         coded = design.coded.all_datasets if design.coded and entry.experiment == "both" else []
         details["datasets"] = design.all_datasets + coded

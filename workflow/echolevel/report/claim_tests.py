@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from itertools import combinations, pairwise, product
 from statistics import fmean
-from typing import Any
 
 import numpy as np
 
@@ -119,18 +118,10 @@ def unstable(evidence: Evidence) -> Findings:
             yield Comparison(base_name(dataset), what, ratio, UNSTABLE)
 
 
-def _variants(evidence: Evidence) -> dict[str, dict[str, Any]]:
-    """The ablations that were tested, each with what it changes."""
-    if (plan := evidence.settings.ablations) is None:
-        return {}
-    named = {f"{plan.model}+{name}": variant for name, variant in plan.variants.items()}
-    return {k: v.model_dump(exclude_unset=True) for k, v in named.items() if k in evidence.models}
-
-
 def more_images(evidence: Evidence) -> Findings:
     shares = {
         variant["training"]["share"]: name
-        for name, variant in _variants(evidence).items()
+        for name, variant in evidence.ablations().items()
         if list(variant) == ["training"]
         and variant["training"].keys() - {"equal_passes"} == {"share"}
     }
@@ -147,7 +138,7 @@ def more_images(evidence: Evidence) -> Findings:
 
 
 def memory_matters(evidence: Evidence) -> Findings:
-    for name, variant in _variants(evidence).items():
+    for name, variant in evidence.ablations().items():
         if (plan := evidence.settings.ablations) and variant == {"memory": False}:
             yield _gap(evidence, plan.dataset, plan.model, name, "iou")
 

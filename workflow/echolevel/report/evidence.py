@@ -99,6 +99,13 @@ class Evidence:
             return None
         return self.measure(dataset, model, name).estimate()
 
+    def ablations(self) -> dict[str, dict[str, Any]]:
+        """The ablations that were tested, each with what it changes."""
+        if (plan := self.settings.ablations) is None:
+            return {}
+        named = {f"{plan.model}+{name}": variant for name, variant in plan.variants.items()}
+        return {k: v.model_dump(exclude_unset=True) for k, v in named.items() if k in self.models}
+
     def trials(self, key: str) -> list[dict[str, Any]]:
         return [trial for part in self.json(key) for trial in part]
 

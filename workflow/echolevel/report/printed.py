@@ -5,8 +5,17 @@ from pathlib import Path
 
 import pandas as pd
 
+from echolevel.config.training import SavedSettings
+
 #: In Tables 3, 5, 7 and 9, each heading of a model's row stands over another measure.
 HOLDS = {"precision": "f1", "recall": "precision", "f1": "recall"}
+#: The scale at which the thesis's code made those scores.
+FULL_WIDTH, FULL_FRAMES = 4096, 79
+
+
+def width_of(settings: SavedSettings) -> int:
+    """Of one of the five networks, to set beside ``FULL_WIDTH``."""
+    return settings.model.options.get("units") or settings.model.options.get("dense", 0)
 
 
 def _read(name: str) -> pd.DataFrame:

@@ -70,7 +70,7 @@ def study_sources(design: Design, stands: Callable[[str], bool]) -> list[Source]
         found: list[Source] = []
         for model in design.models_on(dataset):
             jobs = [f"evaluate_model/{dataset}/{model}/seed{seed}" for seed in design.study.seeds]
-            if is_shown(dataset, model.partition("+")[0], jobs):
+            if is_shown(dataset, base_name(model), jobs):
                 found += _of_model(design, dataset, model)
         for key, series in design.series.items():
             parts = range(len(design.parts(key)))

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from echolevel.data.masks import Mask
-from echolevel.data.reader import Grey, resize
+from echolevel.data.reader import Grey, resize, resized_mask
 from echolevel.errors import UserError
 from echolevel.segmentation.contrast import scaled
-from echolevel.segmentation.resampling import resized_mask, shrunk
+from echolevel.segmentation.resampling import shrunk
 from echolevel.segmentation.settling import (
     Segmentation,
     energy,

@@ -10,10 +10,7 @@ from echolevel.report.statistics import Estimate, difference
 def build(evidence: Evidence) -> Table:
     plan = evidence.settings.ablations
     assert plan is not None  # the table is made only if there are ablations
-    named = {f"{plan.model}+{name}": variant for name, variant in plan.variants.items()}
-    variants = {
-        k: v.model_dump(exclude_unset=True) for k, v in named.items() if k in evidence.models
-    }
+    variants = evidence.ablations()
 
     def changes(row: str) -> str | None:
         variant: dict[str, Any] = dict(variants.get(row, {}))

@@ -5,6 +5,7 @@ from echolevel.report.claim_tests import FIVE
 from echolevel.report.claims import AS_CODED, CLAIMS
 from echolevel.report.columns import Column, Table
 from echolevel.report.evidence import Evidence
+from echolevel.report.printed import FULL_FRAMES, FULL_WIDTH, width_of
 from echolevel.report.verdicts import RULE
 
 NOTE = (
@@ -17,9 +18,7 @@ NOTE = (
 
 
 def _is_reduced(settings: SavedSettings) -> bool:
-    options, training = settings.model.options, settings.training
-    width = options.get("units") or options.get("dense") or 0
-    return width < 4096 or training.input_frames < 79
+    return width_of(settings) < FULL_WIDTH or settings.training.input_frames < FULL_FRAMES
 
 
 def build(evidence: Evidence) -> Table:

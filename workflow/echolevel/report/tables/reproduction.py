@@ -7,10 +7,16 @@ import pandas as pd
 from echolevel.config.design import CODED, base_name
 from echolevel.config.options import TARGET_BASELINES
 from echolevel.config.training import SavedSettings
-from echolevel.report.catalogue import DATASETS
+from echolevel.report.catalogue import dataset_title
 from echolevel.report.columns import INTERVALS, MEASURES, Column, Table
 from echolevel.report.evidence import Evidence
-from echolevel.report.printed import logged_scores, printed_scores
+from echolevel.report.printed import (
+    FULL_FRAMES,
+    FULL_WIDTH,
+    logged_scores,
+    printed_scores,
+    width_of,
+)
 from echolevel.report.statistics import Estimate
 
 MACRO = ("precision", "recall", "f1")
@@ -85,18 +91,18 @@ def _scale(trained: list[SavedSettings]) -> str:
         numbers = sorted(map(round, values))
         return " to ".join(dict.fromkeys([f"{numbers[0]:,}", f"{numbers[-1]:,}"]))
 
-    widths = (s.model.options.get("units") or s.model.options.get("dense", 0) for s in trained)
     return (
         f"Ours as coded had {span(s.training.input_frames for s in trained)} input frames, width "
-        f"{span(widths)} and {span(s.passes or 0 for s in trained)} passes over the training "
-        "images. The thesis's code has 79 input frames and width 4,096, and made up to 500 passes."
+        f"{span(map(width_of, trained))} and {span(s.passes or 0 for s in trained)} passes over "
+        f"the training images. The thesis's code has {FULL_FRAMES} input frames and width "
+        f"{FULL_WIDTH:,}, and made up to 500 passes."
     )
 
 
 def build(evidence: Evidence) -> Table:
     """``reproduction`` shows IoU, and its CSV has every column. The other shows the rest."""
     rows: dict[str, str | None] = {
-        f"{base_name(dataset)}/{model}": DATASETS.get(base_name(dataset), base_name(dataset))
+        f"{base_name(dataset)}/{model}": dataset_title(dataset)
         for dataset in evidence.datasets
         for model, group in evidence.models.items()
         if dataset.endswith(CODED)

@@ -1,13 +1,12 @@
 """Unchanged weights on other sizes, other datasets and images that no design choice has seen."""
 
-from echolevel.config.design import base_name
-from echolevel.report.catalogue import DATASETS
+from echolevel.report.catalogue import dataset_title
 from echolevel.report.columns import INTERVALS, MEASURES, Column, Table
 from echolevel.report.evidence import Evidence
 
 
 def _heading(target: str) -> str:
-    dataset, variant = DATASETS.get(base_name(target), base_name(target)), target.partition("+")[2]
+    dataset, variant = dataset_title(target), target.partition("+")[2]
     if variant == "unseen":
         return f"{dataset}, images outside the study's sample"
     return f"{dataset}, test images at {variant.removesuffix('px')} pixels"

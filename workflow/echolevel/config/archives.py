@@ -16,6 +16,7 @@ def _at(folder: str, name: str, sha256: str | None) -> Archive:
 _WEIZMANN = "https://www.wisdom.weizmann.ac.il/~vision/Seg_Evaluation_DB/download"
 _BERKELEY = "https://www2.eecs.berkeley.edu/Research/Projects/CS/vision/grouping/BSR"
 _TORONTO = "https://www.cs.toronto.edu/~kriz"
+_BROAD = "https://data.broadinstitute.org/bbbc/BBBC038"
 
 ARCHIVES: dict[str, list[Archive]] = {
     "samples": [],
@@ -46,6 +47,13 @@ ARCHIVES: dict[str, list[Archive]] = {
             _TORONTO,
             "cifar-100-binary.tar.gz",
             "58a81ae192c23a4be8b1804d68e518ed807d710a4eb253b1f2a199162a40d8ec",
+        )
+    ],
+    "nuclei": [
+        _at(
+            _BROAD,
+            "stage1_train.zip",
+            "dcb6edc2690f137406638b2309581a71522c4dff19157d118453b448dcddcb68",
         )
     ],
 }

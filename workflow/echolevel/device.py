@@ -6,6 +6,8 @@ import platform
 import torch
 
 from echolevel.errors import UserError
+from echolevel.gpu import gpu_obstacle
+from echolevel.progress import log
 
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
 
@@ -13,14 +15,17 @@ M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
 def prepare_device(wanted: str, threads: int) -> torch.device:
     """Return the device for ``cpu``, ``cuda`` or ``auto``."""
     torch.set_num_threads(threads)
-    if wanted != "cpu" and torch.cuda.is_available():
-        torch.backends.cudnn.benchmark = True
-        return torch.device("cuda")
-    if wanted == "cuda":
-        raise UserError(
-            "this job is set to use CUDA, but torch finds no GPU here. Choose a partition that "
-            "has GPUs, or accept the CPU with --config device=cpu."
-        )
+    if wanted != "cpu":
+        if (obstacle := gpu_obstacle()) is None:
+            torch.backends.cudnn.benchmark = True
+            return torch.device("cuda")
+        if wanted == "cuda":
+            raise UserError(
+                f"this job is set to use CUDA, but {obstacle.message}\n"
+                "Or accept the CPU with --config device=cpu."
+            )
+        if obstacle.has_gpu:
+            log.warning(f"Using the CPU, because {obstacle.message}")
     if platform.libc_ver()[0] == "glibc":
         # By default every large tensor is mapped afresh, and its page faults cost as much as the
         # arithmetic. This keeps freed memory for the next one.

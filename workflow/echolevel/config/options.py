@@ -28,7 +28,7 @@ class MaskOptions(Section):
 
 class PrecisionOptions(Section):
     mixed_precision: bool = True
-    """Multiply in bfloat16 on a GPU or CPU that has it. `false`: always in float32."""
+    """Multiply in bfloat16 on a GPU or CPU that has it. `false`: in float32, with no TF32."""
 
 
 class EncoderOptions(PrecisionOptions):

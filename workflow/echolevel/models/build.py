@@ -12,10 +12,12 @@ from echolevel.config.training import ModelSpec
 from echolevel.errors import UserError
 from echolevel.models.base import Model
 from echolevel.models.memoryless import Memoryless
+from echolevel.models.precision import allow_tf32
 
 
 def build_model(spec: ModelSpec, size: int, seed: int, source: str | None = None) -> Model:
     """``source`` is the text of a user's model file."""
+    allow_tf32(bool(spec.options.get("mixed_precision", True)))
     if source is None:
         module, name = str(spec.path).rsplit(".", 1)
         options = OPTIONS[str(spec.path)].model_validate(spec.options)

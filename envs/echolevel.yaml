@@ -5,6 +5,7 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - filelock==4.7.0
       - imagecodecs==2026.3.6
       - jinja2==3.1.6
       - markdown-it-py==4.4.0
@@ -14,7 +15,6 @@ dependencies:
       - numpy==2.4.6
       - pandas==3.1.2
       - pillow==13.0.0
-      - pooch==1.9.0
       - pydantic==2.14.4
       - requests==2.34.2
       - rocrate==0.16.0

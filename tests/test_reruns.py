@@ -191,7 +191,7 @@ def test_a_study_keeps_the_archive_that_it_was_built_from(fresh, archives):
     )
     fresh.environment["no_proxy"] = "127.0.0.1"
     target = "results/mini/data/wsd/sequences"
-    line = "name, url, copy = settings.name"
+    line = "name, site, archive = settings.name"
     fresh.edit(CODE + "data/download.py", line, f"1 / 0; {line}")
     fresh.snakemake(target, "--config", f"archives={archives}", ok=False)
     fresh.edit(CODE + "data/download.py", "1 / 0; ", "")

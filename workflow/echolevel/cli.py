@@ -88,7 +88,7 @@ def compare(
 def clean(
     project: Annotated[Path, Argument(help="The folder in which you run snakemake.")] = Path(),
     everything: Annotated[
-        bool, Option("--all", help="Also drop the cache's copies of what the studies hold.")
+        bool, Option("--all", help="Also drop downloads, and copies of what the studies hold.")
     ] = False,
     dry_run: Annotated[bool, Option("--dry-run", "-n", help="Only say how much.")] = False,
 ) -> None:

@@ -22,9 +22,11 @@ class Site:
     source: str | None = None
     #: The user's images or masks, by name. Their joint digest is one of the job's settings.
     files: dict[str, UserFile] = field(default_factory=dict)
-    #: Where an archive is downloaded from, and the user's copy to take instead.
-    url: str | None = None
+    #: The addresses that an archive is downloaded from, and the user's copy to take instead.
+    urls: list[str] = field(default_factory=list)
     copy: str | None = None
+    #: Where the project keeps its one copy of that archive.
+    shared: str | None = None
 
 
 @dataclass

@@ -20,7 +20,7 @@ rule download_archive:
         ENVIRONMENT
     params:
         stage="echolevel.data.download",
-        site=lambda w: Site(url=project.archive(w).url, copy=project.archive(w).copy),
+        site=lambda w: project.archive(w).site,
         name=lambda w: w.archive,
         official_sha256=lambda w: project.archive(w).official_sha256,
         supplied_sha256=lambda w: project.archive(w).supplied_sha256,

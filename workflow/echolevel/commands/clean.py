@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from echolevel.data import shared_archives
 from echolevel.engine.frozen import STATE
 from echolevel.errors import UserError
 from echolevel.files import PARTIAL, remove
@@ -11,12 +12,19 @@ from echolevel.records.record import job_ids, read_record_if_sound
 
 
 def _unused(results: Path) -> list[Path]:
-    """The cache's files, less those of the results that some study holds."""
+    """The kept files, less those of the results that some study holds."""
     studies = (path.parent for path in results.glob("*/provenance"))
     records = [r for s in studies for job in job_ids(s) if (r := read_record_if_sound(s, job))]
     used = {f"{record.fingerprint}.json" for record in records}
     used |= {output.sha256 for record in records for output in record.outputs.values()}
-    return [path for path in (results / FOLDER).glob("*/*") if path.name not in used]
+    # Downloads stay, since one may have taken an hour. So does a user's copy that a study uses.
+    supplied = results / shared_archives.FOLDER / shared_archives.SUPPLIED
+    kept = [*(results / FOLDER).glob("*/*"), *supplied.glob("*")]
+    return [path for path in kept if path.name not in used]
+
+
+def _all_kept(results: Path) -> list[Path]:
+    return [*(results / FOLDER).glob("*/*"), *(results / shared_archives.FOLDER).glob("*")]
 
 
 def _own_bytes(path: Path) -> int:
@@ -34,7 +42,7 @@ def clean(project: Path, everything: bool, dry_run: bool) -> str:
             "Snakemake is at work in this folder. Wait for it, or if it was killed and its jobs "
             "have ended, run snakemake --unlock."
         )
-    paths = list((results / FOLDER).glob("*/*")) if everything else _unused(results)
+    paths = _all_kept(results) if everything else _unused(results)
     paths += [*results.glob(f"[!.]*/**/{PARTIAL}*"), *(project / STATE).glob("run-*")]
     paths += (project / STATE).glob("code-*")
     size = sum(map(_own_bytes, paths))

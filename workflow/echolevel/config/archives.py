@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 class Archive(NamedTuple):
     name: str
-    url: str
+    urls: list[str]  # tried in this order
     sha256: str | None  # as recorded by other users of the official file; None where unknown
 
 
-def _at(folder: str, name: str, sha256: str | None) -> Archive:
-    return Archive(name, f"{folder}/{name}", sha256)
+def _at(folders: list[str], name: str, sha256: str | None) -> Archive:
+    return Archive(name, [f"{folder}/{name}" for folder in folders], sha256)
 
 
-_WEIZMANN = "https://www.wisdom.weizmann.ac.il/~vision/Seg_Evaluation_DB/download"
-_BERKELEY = "https://www2.eecs.berkeley.edu/Research/Projects/CS/vision/grouping/BSR"
-_TORONTO = "https://www.cs.toronto.edu/~kriz"
-_BROAD = "https://data.broadinstitute.org/bbbc/BBBC038"
+_WEIZMANN = ["https://www.wisdom.weizmann.ac.il/~vision/Seg_Evaluation_DB/download"]
+_BERKELEY = ["https://www2.eecs.berkeley.edu/Research/Projects/CS/vision/grouping/BSR"]
+_TORONTO = ["https://cave.cs.toronto.edu/kriz", "https://www.cs.toronto.edu/~kriz"]
+_BROAD = ["https://data.broadinstitute.org/bbbc/BBBC038"]
 
 ARCHIVES: dict[str, list[Archive]] = {
     "samples": [],

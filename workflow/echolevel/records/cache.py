@@ -26,8 +26,8 @@ from echolevel.records.record import (
 from echolevel.records.staleness import Digest, changed_files, is_intact
 
 FOLDER = ".cache"
-#: Larger files are shared by hard links. Smaller ones are copied, because an editor that writes
-#: into a linked file would change every study's.
+#: Archives and larger files are shared by hard links. Others are copied, because an editor that
+#: writes into a linked file would change every study's.
 LINK_BYTES = 2**25
 
 
@@ -42,8 +42,12 @@ class Kept(NamedTuple):
         return self.copies.keys() == self.record.outputs.keys()
 
 
+def _is_archive(path: Path) -> bool:
+    return path.parent.name == "archives" and is_bulky(f"archives/{path.name}")
+
+
 def _link_or_copy(source: str | Path, target: str | Path) -> None:
-    if os.path.getsize(source) >= LINK_BYTES:
+    if os.path.getsize(source) >= LINK_BYTES or _is_archive(Path(source)):
         try:
             return os.link(source, target)
         except OSError:  # another file system, or one without links

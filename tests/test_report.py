@@ -8,6 +8,7 @@ import re
 import subprocess
 
 import pandas as pd
+from crates import check_crate
 from markdown_it import MarkdownIt
 from projects import read_csv
 from rocrate.rocrate import ROCrate
@@ -96,6 +97,7 @@ def test_the_page_in_a_browser(built, need, tmp_path):
 
 def test_snakemakes_report_and_the_crate(project):
     project.snakemake("crate")
+    check_crate(project.results / "crate.zip", project.path)
     crate = ROCrate(project.results / "crate.zip")
     assert crate.mainEntity.id == "Snakefile"
     assert any("wfrun/workflow" in profile.id for profile in crate.root_dataset["conformsTo"])

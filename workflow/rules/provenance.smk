@@ -4,11 +4,16 @@ from echolevel.engine.commands import ECHOLEVEL, audit_arguments
 from echolevel.engine.targets import free_pictures
 from echolevel.report.catalogue import DEMO
 
-WORKFLOW_TEXT = Path(BESIDE).with_name("Snakefile").read_text(encoding="utf-8")
+WORKFLOW_FILES = {
+    path.relative_to(Path(BESIDE).parent).as_posix(): path.read_text(encoding="utf-8")
+    for pattern in ("Snakefile", "workflow/rules/*.smk", "workflow/captions/*.rst", "envs/*.yaml")
+    for path in sorted(Path(BESIDE).parent.glob(pattern))
+    if not path.name.startswith(".")
+}
 
 
 rule export_crate:
-    """The tables, figures and records as a Workflow Run RO-Crate."""
+    """The tables, figures, records and rules as a Workflow Run RO-Crate."""
     input:
         **tracked(reports=studies.report_files),
     output:
@@ -23,7 +28,7 @@ rule export_crate:
         stage="echolevel.report.crate",
         study=lambda w: w.study,
         about=project.setting("about"),
-        snakefile=lambda w: WORKFLOW_TEXT,
+        workflow=lambda w: WORKFLOW_FILES,
     shell:
         RUN
 

@@ -18,7 +18,8 @@ class PageSettings(Section):
 
 
 class CrateSettings(PageSettings):
-    snakefile: str
+    #: The text of the Snakefile and of each file that it names, by its path.
+    workflow: dict[str, str]
 
 
 class ReportSettings(PageSettings):

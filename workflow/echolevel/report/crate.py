@@ -15,12 +15,14 @@ from echolevel.records.job import record_path
 from echolevel.records.record import Record, load_record, record_text
 from echolevel.task import Task
 
+#: The version of RO-Crate that these profiles extend.
+VERSION = "1.1"
 PROFILES = {
     "https://w3id.org/ro/wfrun/process/0.5": "Process Run Crate",
     "https://w3id.org/ro/wfrun/workflow/0.5": "Workflow Run Crate",
     "https://w3id.org/workflowhub/workflow-ro-crate/1.0": "Workflow RO-Crate",
 }
-TERMS = "https://w3id.org/ro/terms/workflow-run/context"
+TERMS = {"sha256": "https://w3id.org/ro/terms/workflow-run#sha256"}
 
 
 def _ended(record: Record) -> str:
@@ -33,7 +35,7 @@ def run(task: Task, settings: CrateSettings) -> None:
     # Each job comes after those that it read from.
     records = {r.job: r for report in reports for r in reversed(chains.of(report))}.values()
     packed, study = task.inputs_under("shown"), settings.study
-    crate = ROCrate()
+    crate = ROCrate(version=VERSION)
 
     def entity(identifier: str, kind: str, **properties: Any) -> Any:
         return crate.add(ContextEntity(crate, identifier, {"@type": kind, **properties}))
@@ -42,13 +44,19 @@ def run(task: Task, settings: CrateSettings) -> None:
     crate.description = f"Learning the Chan-Vese level set evolution; {settings.about}."
     crate.license = "The workflow is under the MIT licence. Pictures keep their sources' terms."
     crate.datePublished = finished = max(map(_ended, records))
-    crate.metadata.extra_contexts.append(TERMS)
+    crate.metadata.extra_terms.update(TERMS)
     crate.root_dataset["conformsTo"] = [
         entity(url, "CreativeWork", name=name, version=url.rpartition("/")[2])
         for url, name in PROFILES.items()
     ]
-    snakefile = io.BytesIO(settings.snakefile.encode())
-    workflow = crate.add_workflow(snakefile, "Snakefile", main=True, lang="snakemake")
+    sources = {path: io.BytesIO(text.encode()) for path, text in settings.workflow.items()}
+    workflow = crate.add_workflow(
+        sources.pop("Snakefile"), "Snakefile", main=True, lang="snakemake"
+    )
+    workflow["hasPart"] = [
+        crate.add_file(text, path, properties={"name": path, "encodingFormat": "text/plain"})
+        for path, text in sources.items()
+    ]
 
     files: dict[str, Any] = {}
     actions = []

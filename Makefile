@@ -39,6 +39,7 @@ pins:
 .venv/requirements.installed: envs/requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/python envs/install_torch.py
 	$(BIN)/pip install --quiet --requirement $< --editable .
 	touch $@
 

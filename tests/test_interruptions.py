@@ -8,6 +8,8 @@ import time
 import psutil
 from projects import WEIGHTS, finish, wait_for
 
+from echolevel.files import atomic, write_text
+
 TRIALS = "results/mini/trials/samples/search-cesn/part0.json"
 LONGER = {"checkpoint_seconds": 0.05, "training": {"epochs": 6, "batches_per_epoch": 12}}
 
@@ -64,3 +66,20 @@ def test_a_search_keeps_its_finished_points(project):
     interrupt(project, TRIALS, signal.SIGKILL, 0, sign="point1.safetensors")
     assert project.snakemake(TRIALS).count("resumed from a checkpoint") == 1
     assert (project.path / TRIALS).read_bytes() == unbroken
+
+
+def test_two_writers_of_one_file_leave_each_others_work_alone(tmp_path):
+    path = tmp_path / "weights"
+    with atomic(path) as slow:
+        slow.write_text("slow")
+        write_text(path, "fast")
+        assert (path.read_text(), slow.read_text()) == ("fast", "slow")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["slow"]
+
+
+def test_a_finished_job_removes_what_its_killed_attempts_were_writing(project):
+    project.discard(WEIGHTS)
+    killed = atomic(project.path / WEIGHTS)
+    (draft := killed.__enter__()).write_text("half")
+    project.snakemake(WEIGHTS)
+    assert not draft.exists()

@@ -1,6 +1,7 @@
 """Writing files so that a half-written one never takes its final name."""
 
 import errno
+import glob
 import json
 import os
 import secrets
@@ -13,6 +14,7 @@ from typing import Any
 from echolevel.errors import UserError
 
 PARTIAL = ".partial-"
+TOKEN_BYTES = 4
 
 
 def remove(path: Path) -> None:
@@ -24,15 +26,14 @@ def remove(path: Path) -> None:
 
 
 @contextmanager
-def atomic(path: Path, shared: bool = False) -> Iterator[Path]:
+def atomic(path: Path) -> Iterator[Path]:
     """Yield a name beside ``path``; what is written there, file or folder, becomes ``path``.
 
-    Pass ``shared`` where several processes may write the same path at once.
+    Each call gets a name of its own, because two copies of a job may run at once.
     """
-    draft = path.with_name(PARTIAL + secrets.token_hex(8) * shared + path.name)
+    draft = path.with_name(PARTIAL + secrets.token_hex(TOKEN_BYTES) + path.name)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        remove(draft)
         yield draft
         if draft.is_dir():
             remove(path)
@@ -48,8 +49,13 @@ def atomic(path: Path, shared: bool = False) -> Iterator[Path]:
         remove(draft)
 
 
-def write_text(path: Path, text: str, shared: bool = False) -> None:
-    with atomic(path, shared) as draft:
+def drafts_of(path: Path) -> list[Path]:
+    """What killed writers of ``path`` have left beside it."""
+    return list(path.parent.glob(PARTIAL + "[0-9a-f]" * 2 * TOKEN_BYTES + glob.escape(path.name)))
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic(path) as draft:
         draft.write_bytes(text.encode())
 
 

@@ -17,7 +17,7 @@ def shared_path(results: Path, name: str, supplied_sha256: str | None) -> Path:
 
 
 def link(source: Path, target: Path) -> None:
-    with atomic(target, shared=True) as draft:
+    with atomic(target) as draft:
         try:
             os.link(source, draft)
         except OSError:  # another file system, one without links, or a colleague's file

@@ -17,7 +17,7 @@ from typing import get_type_hints
 from echolevel import __version__
 from echolevel.engine.frozen import FAILED, Order, count_finished, read_stored
 from echolevel.errors import UserError
-from echolevel.files import remove
+from echolevel.files import drafts_of, remove
 from echolevel.memory import peak_memory_mb
 from echolevel.progress import log
 from echolevel.records.cache import Cache
@@ -74,6 +74,14 @@ def _import_stage(name: str) -> ModuleType:
 def _checkpoints(root: Path, job: Job) -> Path:
     """Outside the declared outputs, which Snakemake deletes before every attempt."""
     return root / ".checkpoints" / job.id.replace("/", ".")
+
+
+def _remove_leftovers(root: Path, job: Job) -> None:
+    """The checkpoints of a finished job, and what its killed attempts were writing."""
+    remove(_checkpoints(root, job))
+    for path in (job.record, *job.outputs.values()):
+        for draft in drafts_of(root / path):
+            remove(draft)
 
 
 def _digests(inputs: dict[str, Input]) -> dict[str, str]:
@@ -183,7 +191,7 @@ def main(run: str, record: str, threads: str, log_file: str) -> None:
         log.error(cause)
         note_failure(cause)
         sys.exit(1)
-    remove(_checkpoints(Path(order.root), order.job))
+    _remove_leftovers(Path(order.root), order.job)
     note.unlink(missing_ok=True)
     log.info(f"{outcome} ({count_finished(Path(run), record)})")
     sys.stdout.flush()

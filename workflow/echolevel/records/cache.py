@@ -55,8 +55,8 @@ def _link_or_copy(source: str | Path, target: str | Path) -> None:
     shutil.copyfile(source, target)
 
 
-def _duplicate(source: Path, target: Path, shared: bool = False) -> None:
-    with atomic(target, shared) as draft:
+def _duplicate(source: Path, target: Path) -> None:
+    with atomic(target) as draft:
         if source.is_dir():
             shutil.copytree(source, draft, copy_function=_link_or_copy)
         else:
@@ -80,9 +80,9 @@ class Cache:
             source, target = self.root / output.path, self.files / output.sha256
             new = not is_bulky(output.path) and not is_intact(target, output, self.digest)
             if new and is_intact(source, output, self.digest):
-                _duplicate(source, target, shared=True)
+                _duplicate(source, target)
         text = record_text(record.model_copy())
-        write_text(self.records / f"{record.fingerprint}.json", text, shared=True)
+        write_text(self.records / f"{record.fingerprint}.json", text)
 
     def all_records(self) -> Iterator[Record]:
         yield from filter(None, map(load_record_if_sound, sorted(self.records.glob("[!.]*.json"))))

@@ -47,5 +47,5 @@ class HashCache:
     def save(self) -> None:
         if (content := ENTRIES.dump_json(self.entries)) != self.stored:
             with suppress(OSError):  # a colleague's project can be audited without write access
-                write_text(self.path, content.decode(), shared=True)
+                write_text(self.path, content.decode())
                 self.stored = content

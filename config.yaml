@@ -324,3 +324,30 @@ studies:
         training: {epochs: 3}
       printed_reservoirs: null
     ablations: {dataset: samples, variants: {third_of_images: null}}
+
+  rehearsal: # every job of `thesis`, to try a cluster before spending GPU hours on it
+    about: a rehearsal with tiny budgets, whose scores mean nothing
+    numbered: false
+    datasets: {wsd: {images: 10}, bsd: {images: 20}, cifar10: {images: 10}, cifar100: {images: 10}}
+    width: 32
+    training: &token {epochs: 1, batch: 1, batches_per_epoch: 1, bptt: 50, validation_images: 1}
+    models:
+      evolino: {options: {cells: 8, generations: 1, offspring: 1}, training: *token}
+      local_esn: &narrow {options: {units: 18, features: 32, phases: 2, phase_steps: 50}, training: *token}
+      local_esn_data: *narrow
+      convgru: {options: {channels: 4, width: 4}, training: *token}
+      rls: {options: {channels: 4, width: 4}, training: *token}
+    sweep: {factors: {units: [16, 24, 32, 64]}}
+    transfer: {images: 2, sizes: {128: 1, 256: 1}}
+    as_coded:
+      training: {epochs: 1, batch: 2, batches_per_epoch: 1, input_frames: 7, validation_images: 1}
+      models:
+        cesn: {options: {frames: 7}}
+        cnn3d: {options: {frames: 7}}
+      sweep: {factors: {units: [12, 16, 20, 24, 32, 40, 48, 56, 64]}}
+      printed_reservoirs:
+        options: {wsd: &few {units: 32}, bsd: *few, cifar10: *few, cifar100: *few}
+    resources: # memory as in `thesis`, so that a limit on it shows now
+      try_points: {runtime: 10}
+      train_model: {runtime: 10}
+      evaluate_model: {runtime: 10}

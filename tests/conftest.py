@@ -56,3 +56,9 @@ def need():
 def cluster(need):
     with slurm(need) as running:
         yield running
+
+
+@pytest.fixture
+def cluster_without_accounting(need):
+    with slurm(need, accounting=False) as running:
+        yield running

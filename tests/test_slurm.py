@@ -2,20 +2,12 @@
 
 import re
 
+from cluster import PROFILE
 from projects import SCORES, WEIGHTS, Project, finish, wait_for
 
-PROFILE = (
-    "--profile",
-    "slurm",
-    "--slurm-init-seconds-before-status-checks",
-    "1",
-    "--latency-wait",
-    "2",
-)
 
-
-def test_a_study_on_slurm_scores_as_a_local_one(cluster, built, tmp_path):
-    project = Project.create(tmp_path / "on slurm")
+def test_a_study_on_slurm_scores_as_a_local_one(cluster_without_accounting, built, tmp_path):
+    cluster, project = cluster_without_accounting, Project.create(tmp_path / "on slurm")
     project.environment |= cluster.environment
     run = project.start(SCORES, *PROFILE)
     wait_for(lambda: cluster("squeue", "-h"))
@@ -31,21 +23,15 @@ def test_a_study_on_slurm_scores_as_a_local_one(cluster, built, tmp_path):
     project.echolevel("audit", "results/mini")
 
 
-def test_a_cancelled_job_is_retried_with_more_and_ends_with_the_same_bits(cluster, project):
-    project.configure(
-        checkpoint_seconds=0.2, training={"epochs": 8, "batches_per_epoch": 20}
-    ).snakemake(WEIGHTS)
-    unbroken = (project.path / WEIGHTS).read_bytes()
+def test_a_job_that_can_never_start_fails_with_the_reason(cluster, project):
+    cluster("sacctmgr", "-i", "modify", "qos", "normal", "set", "MaxWall=10")
     project.discard(WEIGHTS)
+    project.edit("slurm/profile.yaml", "# slurm_account: my-account", "slurm_account: lab")
     project.environment |= cluster.environment
-    run = project.start(WEIGHTS, *PROFILE)
-    wait_for(lambda: list(project.results.glob(".checkpoints/*/*/run.safetensors")))
-    cluster("scancel", "--partition=main")
-    finish(run)
-    assert (project.path / WEIGHTS).read_bytes() == unbroken
-    assert "resumed" in (project.results / "logs/train_model/samples/cgru/seed0.log").read_text()
-    jobs = sorted(cluster("squeue", "-h", "-t", "all", "-o", "%i %T %m %l").splitlines())
-    assert jobs == ["1 CANCELLED 4000M 30:00", "2 COMPLETED 8000M 1:00:00"]
+    output = project.snakemake(WEIGHTS, *PROFILE, "--retries", "1", ok=False)
+    assert output.count("could never start") == 1
+    assert "QOSMaxWallDurationPerJobLimit" in output
+    assert cluster.jobs("%i %T %a") == ["1 CANCELLED lab", "2 CANCELLED lab"]
 
 
 def test_a_gpu_is_asked_for_and_a_job_without_one_fails_at_once(cluster, project):

@@ -24,6 +24,8 @@ from echolevel.engine.list_changes import correct_listing
 from echolevel.engine.locate import locate
 from echolevel.engine.project import Project
 from echolevel.engine.run import Run, dated_file, require_gpu
+from echolevel.engine.slurm.node import prepare_node
+from echolevel.engine.slurm.submissions import Submissions, cancel_abandoned
 from echolevel.engine.studies import Studies
 from echolevel.engine.targets import Target, named_targets
 from echolevel.errors import UserError
@@ -54,6 +56,7 @@ class Adapter:
         with reported():
             if self.in_job:
                 self.project: Project = read_stored(Path(os.environ["ECHOLEVEL_RUN"]), "project")
+                prepare_node()
             else:
                 self.located = locate(workflow, config)
                 self.project = Project(self.located.configuration(), self.hashes)
@@ -66,6 +69,7 @@ class Adapter:
         self.prepared: dict[tuple[str, str], Job] = {}
         self.left_out: dict[str, set[str]] = {}
         self.run: Run | None = None
+        self.submissions: Submissions | None = None
         correct_listing(self._changes)
 
     def tracked(self, **declared: Declared) -> dict[str, InputFunction]:
@@ -141,6 +145,8 @@ class Adapter:
             # Another Snakemake may be at work on this study. It must not find its files swapped.
             locks = (lock.read_text() for lock in Path(".snakemake/locks").glob("*.output.lock"))
             busy = self._is_real() and any(f"{root}/" in lock for lock in locks)
+            if self._is_real() and not busy:
+                cancel_abandoned(root)
             self.plans[study] = plan = self.studies.plan(
                 study,
                 forced=is_forced,
@@ -188,6 +194,8 @@ class Adapter:
             if workflow.local_exec:
                 require_gpu(jobs, plan)
             self._start().prepare(jobs, plan)
+            if self.submissions:
+                self.submissions.add_study(plan.root)
             workflow.iocache.clear()
 
     def _start(self) -> Run:
@@ -197,6 +205,9 @@ class Adapter:
             python = "python" if "CONDA" in methods else sys.executable
             self.run = Run(self.project, self.graph.code, python)
             atexit.register(self.run.finish)
+            if self.workflow.executor_plugin.name == "slurm":
+                self.submissions = Submissions()
+                atexit.register(self.submissions.close)  # runs first, so no job outlives the run
         return self.run
 
     def _misleading_inputs(self, job: Job) -> set[str]:

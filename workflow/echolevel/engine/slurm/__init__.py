@@ -1,0 +1,1 @@
+"""What a run on Slurm needs beyond Snakemake's plugin."""

@@ -23,6 +23,7 @@ datasets:
   bsd: {}
   cifar10: {images: 2000}
   cifar100: {images: 2000}
+  nuclei: {sequences: false} # not one of the thesis's
 
 width: 4096
 training:
@@ -140,6 +141,11 @@ transfer:
   sizes: {128: 100, 256: 100}
   unseen: [cifar10, cifar100]
 
+fitting: # on each dataset that has people's masks; see docs/fit.md
+  models: [fitted_esn, fitted_rls, otsu, solver, forest, unet, fit]
+  labelled: [5, 20, all]
+  seconds: 90
+
 as_coded: # the experiment in the thesis's code; see docs/thesis-and-code.md
   split: {train: 0.8, validation: 0.1, test: 0.1, order: file}
   augment: {variants: 8, flip: 0.5, rotate: 0.5, noise_variance: 0, after_solver: true}
@@ -193,6 +199,7 @@ resources: # the nth attempt asks for n times the memory and the minutes
   evaluate_model: {mem_mb: 8000, runtime: 20, threads: 2}
   score_baselines: {mem_mb: 3000, runtime: 20, threads: 1}
   trace_layers: {mem_mb: 4000, runtime: 10, threads: 2}
+  fit_segmenter: {mem_mb: 6000, runtime: 20, threads: 1}
 
 studies:
   thesis: {}
@@ -275,7 +282,8 @@ studies:
     extends: laptop
     about: a miniature that shows the workflow, not the thesis's results
     numbered: false
-    datasets: {wsd: null, bsd: null, cifar10: null, cifar100: null, samples: {images: 57}}
+    datasets: {wsd: null, bsd: null, cifar10: null, cifar100: null, nuclei: null, samples: {images: 57}}
+    fitting: {labelled: [5, all], seconds: 6}
     training: {epochs: 3, bptt: 4, batches_per_epoch: 5, norm_batches: 8, validation_images: 6}
     models:
       cesn:

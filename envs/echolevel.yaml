@@ -21,6 +21,7 @@ dependencies:
       - ruamel.yaml==0.19.1
       - safetensors==0.8.0
       - scikit-image==0.26.0
+      - scikit-learn==1.9.1
       - scipy==1.17.1
       - tifffile==2026.3.3
       - torch==2.13.0

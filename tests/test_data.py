@@ -13,9 +13,8 @@ from small import design
 from echolevel import chan_vese
 from echolevel.config.archives import ARCHIVES
 from echolevel.config.data import Augment, PrepareSettings, SolveSettings
-from echolevel.config.datasets import MaskSettings
 from echolevel.config.training import Target
-from echolevel.data import batches, human, prepare, sequences, sources, store
+from echolevel.data import batches, prepare, sequences, sources, store
 from echolevel.data.augment import augment, to_bytes
 from echolevel.data.batches import Sequences, Stream
 from echolevel.data.store import Store
@@ -125,7 +124,3 @@ def test_the_real_archives(source, count, archives, tmp_path):
         pictures = sources.cifar(archives / ARCHIVES[source][0].name, 1 + (source == "cifar100"))
         labels = Counter(picture.label for picture in pictures if picture.name in names)
         assert set(labels.values()) == {count // int(source[5:])}
-    if source == "wsd":
-        human.run(Task(inputs, {"masks": tmp_path / "human.npz"}), MaskSettings())
-        shares = np.load(tmp_path / "human.npz")["human"].mean((1, 2))
-        assert len(shares) >= 4 and shares.min() > 0 and shares.max() < 0.9

@@ -17,7 +17,7 @@ def test_the_demo_builds_every_kind_of_result_once(tmp_path):
     results = project.path / "results/demo"
     made = {path.stem.removeprefix("samples_") for path in results.glob("*s/*.*")}
     # The photographs have no human masks, and the thesis prints no reservoir for them.
-    assert {entry.part for entry in ENTRIES} - made == {"human", "printed_reservoirs"}
+    assert {e.part for e in ENTRIES if e.target != "human"} - made == {"printed_reservoirs"}
     scores = read_csv(results / "tables/samples_scores.csv")
     trained = [row for row in scores.values() if row["group"] != "baseline"]
     assert len(trained) == 15

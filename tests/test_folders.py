@@ -6,13 +6,11 @@ from PIL import Image
 from projects import Project
 from small import photographs
 
-from echolevel.config.data import Augment, PrepareSettings, Solver, SolveSettings, Split
-from echolevel.config.datasets import Dataset, MaskKeys, MaskSettings
-from echolevel.data import human, prepare, sequences
+from echolevel.config.datasets import Dataset, MaskKeys
+from echolevel.data.labelled import from_files
 from echolevel.data.own_files import OwnFiles
 from echolevel.errors import UserError
 from echolevel.records.hash_cache import HashCache
-from echolevel.task import Site, Task
 
 PHOTOGRAPHS = photographs(4, 32)
 
@@ -103,30 +101,17 @@ def test_a_looping_link_is_one_bad_file(tmp_path):
 
 
 def stored(root, **keys):
-    """What the human stage stores for the folder."""
-    images, masks = plan(root, **keys)
-    stores = {name: root / name for name in ("images", "sequences", "listing", "timing")}
-    settings = PrepareSettings(
-        source="folder",
-        images=None,
-        seed=0,
-        size=32,
-        split=Split(train=0.5, validation=0.25, test=0.25),
-        augment=Augment(variants=1, flip=0, angles=[0], noise_variance=0),
-    )
-    prepare.run(Task({}, stores, Site(files=images)), settings)
-    solver = Solver(steps=2, mu=0.2, dt=0.5, lambda1=1, lambda2=1, start="disk", square=4)
-    sequences.run(Task(stores, stores), SolveSettings(solver=solver))
-    chosen = MaskSettings(**{key: keys[key] for key in keys.keys() & MaskKeys.model_fields})
-    human.run(Task(stores, {"masks": root / "human.npz"}, Site(files=masks)), chosen)
-    return np.load(root / "human.npz")
+    """The folder's objects and voids, as the workflow and fit read them."""
+    chosen = MaskKeys(**{key: keys[key] for key in keys.keys() & MaskKeys.model_fields})
+    examples = [read() for read in from_files(*plan(root, **keys), chosen).values()]
+    return {"human": [e.mask for e in examples], "void": [e.void for e in examples]}
 
 
-def test_the_stage_stores_the_chosen_label_and_the_void(tmp_path):
+def test_the_chosen_label_and_the_void_are_read(tmp_path):
     levels = np.zeros((32, 32), np.uint8)
     levels[2:30, 2:20], levels[8:16, 4:12], levels[:, 28:] = 128, 255, 7
     write(tmp_path, "{}.bmp", PHOTOGRAPHS)
-    write(tmp_path, "{}.png", [levels.repeat(2, 0).repeat(2, 1)] * 3)
+    write(tmp_path, "{}.png", [levels] * 3)
     found = stored(tmp_path, mask_pattern="*.png", mask_labels=255, mask_void=7)
     assert np.array_equal(found["human"], [levels == 255] * 3)
     assert np.array_equal(found["void"], [levels == 7] * 3)
@@ -148,10 +133,11 @@ def test_several_masks_are_joined_as_asked(tmp_path):
 def test_the_workflow_follows_the_patterns_and_the_mask_keys(tmp_path):
     keys = {"folder": "data", "mask_pattern": "{name}_mask.png", "mask_labels": 2}
     project = Project.create(tmp_path / "study", datasets={"samples": None, "own": keys})
-    levels = np.indices((48, 48), np.uint8)[1] // 16
+    levels = np.indices((48, 48), np.uint8)[1] // 20
     write(project.path, "{}.bmp", PHOTOGRAPHS)
     write(project.path, "{}_mask.png", [levels] * 4)
-    target = "results/mini/data/own/human.npz"
+    target = "results/mini/scores/own/solver.human.npz"
     for label in (2, 1):
         project.configure(datasets={"own": {"mask_labels": label}}).snakemake(target)
-        assert np.array_equal(np.load(project.path / target)["human"], [levels == label] * 4)
+        tp, _, fn, _ = np.load(project.path / target)["counts"].T
+        assert list(tp + fn) == [(levels == label).sum()] * 4

@@ -80,9 +80,10 @@ def test_own_images_and_model_from_start_to_finish(tmp_path):
     assert project.pending() == set()
     (project.path / "my scans/labels/patient 0/=1+1.PNG").unlink()
     assert project.pending() == {
-        "collect_human_masks/my_cells",
-        "compare_with_humans/my_cells",
+        "score_on_masks/my_cells/mine/seed0",
+        "score_solver_on_masks/my_cells",
         "write_table/my_cells_human",
+        "write_table/my_cells_human_images",
         "write_page/index",
     }
     Image.new("L", (8, 8)).save(project.path / "my scans/patient 0/blank.jpg")

@@ -11,9 +11,9 @@ from skimage import data
 from skimage.filters import threshold_otsu
 
 from echolevel import read_image, segment
+from echolevel.commands.segment_array import UnsettledWarning
 from echolevel.errors import UserError
 from echolevel.segmentation import threshold
-from echolevel.segmentation.arrays import UnsettledWarning
 from echolevel.segmentation.segmenter import SIDES
 from echolevel.segmentation.settling import lowest_in_energy
 

@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from echolevel.commands.segment_array import segment
     from echolevel.data.masks import read_mask
     from echolevel.data.reader import read_image
     from echolevel.report.scores import load_scores
-    from echolevel.segmentation.arrays import segment
     from echolevel.solver.evolution import chan_vese
 
 __all__ = ["chan_vese", "load_scores", "read_image", "read_mask", "segment"]
@@ -17,7 +17,7 @@ PUBLIC = {
     "chan_vese": "echolevel.solver.evolution",
     "read_image": "echolevel.data.reader",
     "read_mask": "echolevel.data.masks",
-    "segment": "echolevel.segmentation.arrays",
+    "segment": "echolevel.commands.segment_array",
     "load_scores": "echolevel.report.scores",
 }
 

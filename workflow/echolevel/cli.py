@@ -8,9 +8,10 @@ import typer
 from typer import Argument, Option
 
 from echolevel.errors import UserError
+from echolevel.threads import limit_threads
 
 app = typer.Typer(
-    help="Trace, audit and compare studies' results, segment images, or start a study of your own.",
+    help="Trace, audit and compare results, fit a segmenter, segment images, or start a study.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -103,7 +104,7 @@ def segment(
     images: Annotated[list[Path], Argument(help="Image files, or folders of them.")],
     out: Annotated[Path, Option(help="The folder for the masks.")],
     model: Annotated[
-        Path | None, Option(help="A trained model's folder. Default: the solver.")
+        Path | None, Option(help="A folder from fit, or a trained model's. Default: the solver.")
     ] = None,
     code: Annotated[Path | None, Option(help="The Python file of a model of your own.")] = None,
     mu: Annotated[
@@ -149,11 +150,66 @@ def segment(
     """Write a mask for each image, at the image's own size. White is the object."""
     from echolevel.commands.segment import Batch
     from echolevel.commands.segment_paths import output_endings
-    from echolevel.segmentation.segmenter import Segmenter, cores, load_trained
+    from echolevel.fitting.segmenter import open_segmenter
+    from echolevel.segmentation.segmenter import cores
 
     endings = output_endings(planes, labels, overlay, animation)
-    segmenter = Segmenter(mu, side, steps, size, thesis, load_trained(model, code, cores()))
+    options = dict(mu=mu, side=side, steps=steps, size=size, thesis=thesis)
+    segmenter = open_segmenter(model, code, start, cores(), **options)
     raise typer.Exit(Batch(segmenter, start, channel, planes, csv).run(images, out, endings))
+
+
+@app.command()
+def fit(
+    images: Annotated[Path, Argument(help="A folder of images.")],
+    masks: Annotated[Path, Argument(help="A folder of masks, named as their images are.")],
+    out: Annotated[Path, Option(help="The folder for the model.")],
+    kind: Annotated[
+        str | None,
+        Option(help="otsu, solver, forest, fitted_esn, unet or fitted_rls. Default: the best."),
+    ] = None,
+    seconds: Annotated[
+        float | None, Option(help="About how long to work, on one fast core. Default: 90.")
+    ] = None,
+    seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Seed of every random choice.")] = 0,
+    channel: Annotated[
+        str | None, Option(help="Use only this channel: red, green, blue or a number from 1.")
+    ] = None,
+    image_pattern: Annotated[
+        str | None, Option(help="Which files are the images, such as '*.bmp'.")
+    ] = None,
+    mask_pattern: Annotated[
+        str | None, Option(help="Which files are the masks, such as '*_mask.png'.")
+    ] = None,
+    mask_labels: Annotated[
+        str | None, Option(help="The masks' values that are object, such as 2, 128-255, '#ff0000'.")
+    ] = None,
+    mask_void: Annotated[
+        str | None, Option(help="The masks' values that count for neither side.")
+    ] = None,
+    mask_channel: Annotated[str | None, Option(help="Read only this channel of the masks.")] = None,
+    several_masks: Annotated[
+        str | None, Option(help="Join an image's masks by union or by majority.")
+    ] = None,
+    group_by: Annotated[
+        str | None,
+        Option(help="What is held back together: folder, or a regular expression on the name."),
+    ] = None,
+) -> None:
+    """Learn a segmenter from a few images and people's masks of them."""
+    limit_threads(1)
+    from echolevel.commands.fit import fit as learn
+
+    keys = dict(
+        image_pattern=image_pattern,
+        mask_pattern=mask_pattern,
+        mask_labels=mask_labels,
+        mask_void=mask_void,
+        mask_channel=mask_channel,
+        several_masks=several_masks,
+        group_by=group_by,
+    )
+    learn(images, masks, out, keys, kind, channel, seconds, seed)
 
 
 @app.command()

@@ -20,8 +20,9 @@ class Site:
     checkpoint_seconds: float = float("inf")
     #: The text of a user's model file. Its digest is part of the job's code.
     source: str | None = None
-    #: The user's images or masks, by name. Their joint digest is one of the job's settings.
+    #: The user's images and masks, by name. Their joint digests are among the job's settings.
     files: dict[str, UserFile] = field(default_factory=dict)
+    masks: dict[str, UserFile] = field(default_factory=dict)
     #: The addresses that an archive is downloaded from, and the user's copy to take instead.
     urls: list[str] = field(default_factory=list)
     copy: str | None = None

@@ -1,5 +1,3 @@
-from echolevel.config.archives import archives_of
-from echolevel.config.datasets import MaskKeys
 from echolevel.engine.graph import each
 from echolevel.engine.project import joint_digest
 from echolevel.task import Site
@@ -28,7 +26,7 @@ rule download_archive:
         RUN
 
 
-ARCHIVES = each("archive", rules.download_archive.output.archive, lambda w: archives_of(w.dataset))
+ARCHIVES = each("archive", rules.download_archive.output.archive, project.archives_of)
 
 
 rule prepare_images:
@@ -82,30 +80,5 @@ rule solve_sequences:
     params:
         stage="echolevel.data.sequences",
         solver=project.setting("solver"),
-    shell:
-        RUN
-
-
-rule collect_human_masks:
-    """Bring people's masks to the study's size."""
-    input:
-        **tracked(
-            images=rules.prepare_images.output.images,
-            sequences=rules.solve_sequences.output.sequences,
-            archives=ARCHIVES,
-        ),
-    output:
-        masks="results/{study}/data/{dataset}/human.npz",
-        record="results/{study}/provenance/collect_human_masks/{dataset}.json",
-    log:
-        "results/{study}/logs/collect_human_masks/{dataset}.log",
-    localrule: True
-    conda:
-        ENVIRONMENT
-    params:
-        stage="echolevel.data.human",
-        site=lambda w: Site(files=project.dataset(w).masks),
-        files_sha256=lambda w: joint_digest(project.dataset(w).masks),
-        settings=lambda w: project.dataset(w).keys.model_dump(include={*MaskKeys.model_fields}),
     shell:
         RUN

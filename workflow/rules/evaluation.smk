@@ -76,30 +76,6 @@ use rule score_baselines as score_coded_baselines with:
         dataset=r"[A-Za-z0-9_-]+\+coded",
 
 
-MASKS = (rules.evaluate_model.output.masks, rules.score_baselines.output.masks)
-
-
-rule compare_with_humans:
-    """Each test image's IoU with people's masks, for the solver and every roll-out."""
-    input:
-        **tracked(
-            human=rules.collect_human_masks.output.masks,
-            masks=studies.all_of_kind("masks", MASKS),
-        ),
-    output:
-        agreement="results/{study}/scores/{dataset}/human_agreement.npz",
-        record="results/{study}/provenance/compare_with_humans/{dataset}.json",
-    log:
-        "results/{study}/logs/compare_with_humans/{dataset}.log",
-    localrule: True
-    conda:
-        ENVIRONMENT
-    params:
-        stage="echolevel.report.agreement",
-    shell:
-        RUN
-
-
 rule trace_layers:
     """Pass a frame through the thesis's networks, and note each layer's shape."""
     input:

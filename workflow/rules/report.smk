@@ -12,11 +12,18 @@ READABLE = dict(
     train_time=rules.train_model.output.timing,
     scores=(rules.evaluate_model.output.summary, rules.score_baselines.output.summary),
     transfer=(rules.evaluate_transfer.output.summary, rules.score_baselines.output.summary),
-    shown=MASKS,
+    shown=(rules.evaluate_model.output.masks, rules.score_baselines.output.masks),
     echo=rules.evaluate_model.output.echo,
     test_time=rules.evaluate_model.output.timing,
     examples=rules.score_baselines.output.scores[BASELINES.index("copy")],
-    agreement=rules.compare_with_humans.output.agreement,
+    agreement={
+        "fit_segmenter": rules.fit_segmenter.output.scores,
+        "score_on_masks": rules.score_on_masks.output.scores,
+        "score_solver_on_masks": rules.score_solver_on_masks.output.scores,
+    },
+    fit_settings=rules.fit_segmenter.output.settings,
+    fit_time=rules.fit_segmenter.output.timing,
+    fit_shown=rules.fit_segmenter.output.shown,
     layers=rules.trace_layers.output.layers,
 )
 CAPTION = dict(caption="../captions/result.rst", subcategory="{study}", labels={"name": "{name}"})

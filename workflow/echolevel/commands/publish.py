@@ -10,7 +10,7 @@ from echolevel.records.chain import Chains
 from echolevel.records.digests import file_digest
 from echolevel.records.job import record_path
 from echolevel.records.record import Output, Record, job_ids, read_record
-from echolevel.report.catalogue import DEMO, PICTURES, SAMPLES
+from echolevel.report.catalogue import DEMO, FREE_ARCHIVE, PICTURES, SAMPLES
 from echolevel.report.page import Item, render
 
 LIMIT = 30_000_000
@@ -19,7 +19,7 @@ REMARK = (
     "from the demo study, on the photographs that ship with scikit-image."
 )
 #: The results that hold no pixel of a dataset's images or of people's masks.
-SHAREABLE = (".json", ".csv", ".summary.npz", ".masks.npz", "human_agreement.npz")
+SHAREABLE = (".json", ".csv", ".summary.npz", ".masks.npz", ".human.npz")
 
 
 def _on_the_page(study: Path) -> list[Record]:
@@ -35,6 +35,13 @@ def _behind(study: Path, reports: list[Record]) -> dict[str, Record]:
     if chains.replaced:
         raise UserError(f"{study} is out of date, as {min(chains.replaced)} was made again")
     return records
+
+
+def _may_be_shown(study: Path, report: Record) -> bool:
+    """A picture must be of the built-in nuclei, not of a user's folder with that name."""
+    if report.settings["part"] not in PICTURES:
+        return True
+    return f"download_archive/{FREE_ARCHIVE}" in _behind(study, [report])
 
 
 def _counts(records: dict[str, Record]) -> list[Output]:
@@ -60,7 +67,8 @@ def _copy(
 def publish(study: Path) -> Path:
     demo, target = study.with_name(DEMO), study.with_name("published")
     shown = _on_the_page(study)
-    results = [record for record in shown if record.settings["part"] not in PICTURES]
+    withheld = {record.job for record in shown if not _may_be_shown(study, record)}
+    results = [record for record in shown if record.job not in withheld]
     drawn = (read_record(demo, job) for job in job_ids(demo))
     pictures = [
         r for r in drawn if r.settings.get("part") in PICTURES and r.settings["dataset"] == SAMPLES
@@ -70,7 +78,7 @@ def publish(study: Path) -> Path:
             f"{demo} has no pictures to stand in for the datasets'; run snakemake publish"
         )
     records = _behind(study, shown)
-    jobs = [job for job, record in records.items() if record.settings.get("part") not in PICTURES]
+    jobs = [job for job in records if job not in withheld]
     with atomic(target) as draft:
         items = _copy(study, draft, results, jobs, _counts(records))
         items += _copy(demo, draft / DEMO, pictures, list(_behind(demo, pictures)), [])

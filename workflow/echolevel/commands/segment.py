@@ -20,8 +20,9 @@ from echolevel.data.folders import list_images
 from echolevel.data.masks import Mask, read_mask
 from echolevel.data.pairing import same_proportions
 from echolevel.data.raster import Raster, Unsuitable, channel_number
-from echolevel.data.reader import Grey, as_seen, grey, resized_mask, stretch
+from echolevel.data.reader import as_seen, grey, resized_mask, stretch
 from echolevel.errors import UserError
+from echolevel.fitting.segmenter import FittedSegmenter
 from echolevel.segmentation.objects import areas_and_centres, numbered_objects
 from echolevel.segmentation.segmenter import STARTS, Segmenter, cores
 from echolevel.segmentation.settling import Segmentation
@@ -42,7 +43,7 @@ class Outcome:
 
 @dataclass
 class Batch:
-    segmenter: Segmenter
+    segmenter: Segmenter | FittedSegmenter
     start: str | None
     channel: str | None
     planes: bool
@@ -84,7 +85,8 @@ class Batch:
         return FAILED if failed or faults else UNSETTLED if unsettled else 0
 
     def _each(self, images: list[ImagePaths]) -> list[Outcome]:
-        workers = 1 if self.segmenter.model else max(1, min(cores(), MOST_AT_ONCE, len(images)))
+        rolled_out = isinstance(self.segmenter, Segmenter) and self.segmenter.model
+        workers = 1 if rolled_out else max(1, min(cores(), MOST_AT_ONCE, len(images)))
 
         def attempt(paths: ImagePaths) -> Outcome:
             try:
@@ -110,17 +112,17 @@ class Batch:
         masks, overlays = [], []
         for plane, raster in enumerate(self._planes(paths.image), 1):
             with naming(paths.image):
-                image = stretch(grey(as_seen(raster, self.channel)))
-            animation = outputs.Animation(image) if "animation" in files else None
+                pixels = as_seen(raster, self.channel or self.segmenter.channel)
+            animation = outputs.Animation(stretch(grey(pixels))) if "animation" in files else None
             watch = animation.add if animation else None
-            result = self.segmenter(image, self._start(paths, image), threads, watch)
+            result = self.segmenter(pixels, self._start(paths, pixels.shape[:2]), threads, watch)
             masks.append(result.mask)
             outcome.unsettled |= not result.settled
             outcome.kept_start |= bool(self.segmenter.model and not result.step)
             if self.csv:
                 _measure(outcome, [_shown(paths.image), plane], result)
             if "overlay" in files:
-                overlays.append(outputs.overlay(image, result.mask))
+                overlays.append(outputs.overlay(stretch(grey(pixels)), result.mask))
             if animation:
                 animation.save(files["animation"], result.mask, result.step)
         outputs.save_pictures(files["mask"], [Image.fromarray(m * np.uint8(255)) for m in masks])
@@ -132,13 +134,13 @@ class Batch:
 
     def _planes(self, path: Path) -> Iterator[Raster]:
         for raster in decode(path, self.planes):
-            if self.planes and not raster.shown and self.channel is None:
+            if self.planes and not raster.shown and not (self.channel or self.segmenter.channel):
                 for channel in np.dsplit(raster.values, raster.values.shape[2]):
                     yield raster._replace(values=channel, shown=1)
             else:
                 yield raster
 
-    def _start(self, paths: ImagePaths, image: Grey) -> str | Mask | None:
+    def _start(self, paths: ImagePaths, shape: tuple[int, ...]) -> str | Mask | None:
         if self.start is None or self.start in STARTS:
             return self.start
         files = [Path(self.start)]
@@ -147,9 +149,9 @@ class Batch:
         if len(files) != 1:
             raise UserError(f"{paths.image}: {self.start} holds {len(files)} masks of its name")
         mask = read_mask(files[0]).filled()
-        if not same_proportions(mask.shape, image.shape):
+        if not same_proportions(mask.shape, shape):
             raise UserError(f"{paths.image}: its start, {files[0]}, has other proportions")
-        return resized_mask(mask, image.shape)
+        return resized_mask(mask, shape)
 
 
 def _shown(image: Path) -> str:

@@ -59,6 +59,4 @@ ARCHIVES: dict[str, list[Archive]] = {
 }
 
 
-def archives_of(dataset: str) -> list[dict[str, str]]:
-    """The wildcards of a dataset's download jobs."""
-    return [{"archive": archive.name} for archive in ARCHIVES.get(dataset.partition("+")[0], [])]
+WITH_MASKS = ("wsd", "nuclei")

@@ -85,6 +85,9 @@ class _Files(Section):
     """Which files are the masks, such as `'*_mask.png'`. Default: named as their images are."""
     group_by: Annotated[str, AfterValidator(_expression)] | None = None
     """What must stay on one side of the split: `folder`, or a regular expression on the name."""
+    sequences: bool = True
+    """`false` leaves out the solver's sequences and the models that imitate them. Only the
+    segmenters that learn from the dataset's masks are then made."""
 
 
 class Dataset(MaskKeys, _Files):
@@ -97,7 +100,3 @@ class Dataset(MaskKeys, _Files):
             if getattr(self, key) is not None and getattr(self, needed) is None:
                 raise ValueError(f"{key} has no effect without {needed}")
         return self
-
-
-class MaskSettings(MaskKeys):
-    files_sha256: str | None = None

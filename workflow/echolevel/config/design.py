@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from echolevel.config.archives import ARCHIVES
+from echolevel.config.archives import ARCHIVES, WITH_MASKS
 from echolevel.config.datasets import Dataset
 from echolevel.config.fields import nearest
 from echolevel.config.load import merge, validate
@@ -65,7 +65,7 @@ def _only(key: str, entries: dict[str, T], wanted: list[str] | None) -> dict[str
 def _check_dataset(name: str, dataset: Dataset) -> None:
     where = f"datasets.{name}"
     if dataset.folder is not None:
-        if name in ARCHIVES:
+        if name in ARCHIVES and name != "nuclei":  # too natural a name to take from users
             raise UserError(f"{where}: that is a built-in dataset's name; give your folder another")
     elif name not in ARCHIVES:
         raise UserError(
@@ -76,6 +76,12 @@ def _check_dataset(name: str, dataset: Dataset) -> None:
         raise UserError(f"{where}: masks and group_by need the key folder")
     elif name == "samples" and dataset.images is None:
         raise UserError(f"{where}.images: say how many crops to take")
+    if not (dataset.sequences or _has_masks(name, dataset)):
+        raise UserError(f"{where}: without masks and without sequences, there is nothing to make")
+
+
+def _has_masks(name: str, dataset: Dataset) -> bool:
+    return bool(dataset.masks) if dataset.folder else name in WITH_MASKS
 
 
 def _as_coded(study: Study, changes: AsCoded) -> Study:
@@ -88,7 +94,8 @@ def _as_coded(study: Study, changes: AsCoded) -> Study:
     if not 0 < (coded.training.target_frame or 0) <= coded.solver.steps:
         raise UserError(f"training.target_frame: choose one of the {coded.solver.steps} frames")
     coded.models = {name: entry for name, entry in coded.models.items() if name in study.models}
-    coded.datasets = {name: keys for name, keys in study.datasets.items() if keys.folder is None}
+    built_in = {name: keys for name, keys in study.datasets.items() if keys.folder is None}
+    coded.datasets = {name: keys for name, keys in built_in.items() if keys.sequences}
     for key, known in (("only_datasets", coded.datasets), ("only_models", coded.models)):
         if (wanted := getattr(study, key)) is not None:
             setattr(coded, key, [name for name in wanted if name in known])
@@ -107,8 +114,15 @@ class Design:
         for key, dataset in chosen.items():
             _check_dataset(key, dataset)
         self.datasets = [key + suffix for key in chosen]
-        self.all_datasets = [key + suffix for key in study.datasets]
-        wanted = _only("only_models", study.models, study.only_models) if chosen else {}
+        #: Those with the solver's sequences, and those with people's masks.
+        self.solved = [key + suffix for key, keys in study.datasets.items() if keys.sequences]
+        self.masked = [
+            k for k, keys in study.datasets.items() if _has_masks(k, keys) and not suffix
+        ]
+        known = dict.fromkeys([*study.models, *study.fitting.models])
+        wanted = _only("only_models", known, study.only_models) if chosen else {}
+        #: The kinds to fit on people's masks.
+        self.fitted = [kind for kind in study.fitting.models if kind in wanted]
         #: Every model that can run, and the ablations, by the name ``model+variant``.
         self.configs: dict[str, ModelConfig] = {}
         #: Each search by the name ``search-model``, and each sweep by its key.
@@ -123,7 +137,7 @@ class Design:
             except UserError:
                 if key in wanted:  # another may be left out because it cannot run at this size
                     raise
-        self.models = {key: self.configs[key] for key in wanted}
+        self.models = {key: self.configs[key] for key in wanted if key in study.models}
         #: By a name such as ``bsd+128px`` or ``cifar10+unseen``.
         self.transfer_sets = self._transfer_sets(study.transfer) if study.transfer else {}
         self.coded: Design | None = None
@@ -133,6 +147,12 @@ class Design:
                 self.coded._add_printed(study.as_coded.printed_reservoirs)
             except UserError as error:
                 raise UserError(f"under as_coded: {error}") from None
+
+    def archives_of(self, dataset: str) -> list[dict[str, str]]:
+        """The wildcards of a dataset's download jobs."""
+        name = base_name(dataset)
+        own = name in self.study.datasets and self.study.datasets[name].folder
+        return [] if own else [{"archive": archive.name} for archive in ARCHIVES[name]]
 
     def of(self, dataset: str) -> "Design":
         """The experiment that a dataset's name belongs to."""
@@ -150,13 +170,13 @@ class Design:
         for name in plan.models:
             if (config := self.configs.get(name)) and config.kind and KINDS[config.kind].sizes:
                 raise UserError(f"transfer.models: {name} runs only at the size of its training")
-        if plan.dataset not in study.datasets:
+        if plan.dataset not in self.solved:
             return {}
-        own = [n for n, keys in study.datasets.items() if keys.folder is None or n == plan.dataset]
+        own = [n for n in self.solved if study.datasets[n].folder is None or n == plan.dataset]
         sets = {f"{name}+{study.size}px": TransferSet(study.size, plan.images) for name in own}
         sets |= {f"{plan.dataset}+{s}px": TransferSet(s, n) for s, n in plan.sizes.items()}
         unseen = TransferSet(study.size, plan.images, unseen=True)
-        return sets | {f"{name}+unseen": unseen for name in plan.unseen if name in study.datasets}
+        return sets | {f"{name}+unseen": unseen for name in plan.unseen if name in self.solved}
 
     def is_of_the_thesis(self, model: str) -> bool:
         """One of its five networks under its own name, not a variant of one."""

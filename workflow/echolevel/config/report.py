@@ -31,7 +31,9 @@ class ReportSettings(PageSettings):
     builder: str
     dataset: str | None = None
     datasets: list[str] = []
-    #: Each model, and its group: thesis, further or baseline.
+    #: Each model, and its group: thesis, further, baseline and so on.
     models: list[tuple[str, str]] = []
     sweep: SweepLayout | None = None
     ablations: Ablations | None = None
+    #: The amounts of labelled images that segmenters are fitted on.
+    labelled: list[int | str] = []

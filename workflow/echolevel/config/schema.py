@@ -18,6 +18,7 @@ from echolevel.config.fields import (
     Seed,
     Whole,
 )
+from echolevel.config.fitting import Fitting
 from echolevel.config.training import Training
 
 Side = Annotated[Whole, Field(ge=16, le=512)]
@@ -147,6 +148,7 @@ class Resources(Section):
     evaluate_model: Need
     score_baselines: Need
     trace_layers: Need
+    fit_segmenter: Need = Field(default_factory=lambda: Need(mem_mb=6000, runtime=20, threads=1))
 
 
 class Study(Section):
@@ -190,6 +192,7 @@ class Study(Section):
     reservoir_ablations: Ablations | None = None
     transfer: Transfer | None = None
     as_coded: AsCoded | None = None
+    fitting: Fitting = Field(default_factory=Fitting)
     resources: Resources
 
     @model_validator(mode="after")

@@ -1,5 +1,6 @@
 """The user's own files: finding a dataset's images and masks, and checking them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +18,7 @@ Files = dict[str, UserFile]  # by name
 Paths = dict[str, Path]  # by name
 
 FLAT_VALUES = 16  # a picture with no more values than this was probably drawn
+KEY = re.compile(r"(?<= )(?:(?:image|mask)_pattern:?|mask_labels|several_masks|group_by)(?![\w./])")
 
 
 class Facts(NamedTuple):
@@ -43,22 +45,10 @@ class OwnFiles:
     def dataset(self, name: str, dataset: Dataset) -> tuple[Files, Files]:
         """A folder's images, and its masks by their images' names. One message has every fault."""
         where = f"datasets.{name}"
-        images, masks = self._find(where, dataset)
-        keys = dataset.model_dump_json(include={*MaskKeys.model_fields})
-        faults: dict[Path, str] = {}
-        facts = self._facts(images, "image", _image_facts, faults)
-        facts |= self._facts(masks, f"mask {keys}", lambda p: _mask_facts(p, dataset), faults)
-        groups = set()
-        for key, path in images.items():
-            try:
-                groups.add(group_of(key, dataset.group_by))
-            except UserError as error:
-                faults.setdefault(path, str(error))
-        paired = _pair(images, masks, dataset, facts, faults)
-        problems = [f"{path}: {cause}" for path, cause in sorted(faults.items())]
-        if dataset.image_pattern is None:
-            problems += _ambiguity(images, facts)
-        distinct = {self.hashes.digest(path) for path in images.values() if path not in faults}
+        images, masks = self._find(f"{where}.folder", f"{where}.masks", dataset)
+        paired, usable, problems = self._check(images, masks, dataset)
+        groups = {group_of(key, dataset.group_by) for key in usable}
+        distinct = {self.hashes.digest(images[key]) for key in usable}
         if (count := min(len(groups), len(distinct))) < 3:
             matching = f" match {dataset.image_pattern!r} and" if dataset.image_pattern else ""
             problems.append(
@@ -67,6 +57,50 @@ class OwnFiles:
             )
         if (dataset.images or 0) > len(images):
             problems.append(f"{dataset.images} images are asked for, but there are {len(images)}")
+        if problems:
+            raise UserError(f"{where} cannot be used:\n  " + "\n  ".join(problems))
+        return self._files(images), self._files(paired)
+
+    def labelled(self, dataset: Dataset, channel: str | None) -> tuple[Files, Files]:
+        """The same for the fit command, which needs no split and has options in place of keys."""
+        try:
+            images, masks = self._find("IMAGES", "MASKS", dataset)
+            if not images:
+                raise UserError(f"{dataset.folder} holds no images")
+            paired, _, problems = self._check(images, masks, dataset, channel)
+            if paired and self._are_flat(images) and not self._are_flat(paired):
+                raise UserError(
+                    "the images look drawn and the masks like photographs; are the two folders "
+                    "the other way round?"
+                )
+            if problems:
+                raise UserError("these files cannot be used:\n  " + "\n  ".join(problems))
+        except UserError as error:
+            as_options = KEY.sub(lambda key: "--" + key[0].replace("_", "-").strip(":"), str(error))
+            raise UserError(as_options) from None
+        return self._files(images), self._files(paired)
+
+    def _are_flat(self, paths: Paths) -> bool:
+        facts = self._facts(paths, "image", lambda path: _image_facts(path, None), {})
+        return all(each.flat for each in facts.values())
+
+    def _check(
+        self, images: Paths, masks: Paths, dataset: Dataset, channel: str | None = None
+    ) -> tuple[Paths, list[str], list[str]]:
+        """The masks by their images' names, the usable images' names, and what is wrong."""
+        keys = dataset.model_dump_json(include={*MaskKeys.model_fields})
+        faults: dict[Path, str] = {}
+        facts = self._facts(images, "image", lambda p: _image_facts(p, channel), faults)
+        facts |= self._facts(masks, f"mask {keys}", lambda p: _mask_facts(p, dataset), faults)
+        for key, path in images.items():
+            try:
+                group_of(key, dataset.group_by)
+            except UserError as error:
+                faults.setdefault(path, str(error))
+        paired = _pair(images, masks, dataset, facts, faults)
+        problems = [f"{path}: {cause}" for path, cause in sorted(faults.items())]
+        if dataset.image_pattern is None:
+            problems += _ambiguity(images, facts)
         if dataset.masks and not masks:
             matching = f" that match {dataset.mask_pattern!r}" if dataset.mask_pattern else ""
             problems.append(f"{dataset.masks} holds no masks{matching}")
@@ -76,17 +110,15 @@ class OwnFiles:
                 f"{'every' if 1 in shares else 'no'} pixel of the masks is object; "
                 "name the object's values with mask_labels"
             )
-        if problems:
-            raise UserError(f"{where} cannot be used:\n  " + "\n  ".join(problems))
-        return self._files(images), self._files(paired)
+        return paired, [key for key, path in images.items() if path not in faults], problems
 
-    def _find(self, where: str, dataset: Dataset) -> tuple[Paths, Paths]:
-        top = self.folder(f"{where}.folder", str(dataset.folder))
-        labels = self.folder(f"{where}.masks", dataset.masks) if dataset.masks else None
+    def _find(self, folder_key: str, masks_key: str, dataset: Dataset) -> tuple[Paths, Paths]:
+        top = self.folder(folder_key, str(dataset.folder))
+        labels = self.folder(masks_key, dataset.masks) if dataset.masks else None
         if labels == top and not dataset.mask_pattern:
             raise UserError(
-                f"{where}: masks and images share a folder, so name the masks with mask_pattern, "
-                "such as '*_mask.png'"
+                f"{masks_key}: masks and images share a folder, so name the masks with "
+                "mask_pattern, such as '*_mask.png'"
             )
         results = (self.root / "results").resolve()
         images = _pictures(top, [results, labels], Pattern(dataset.image_pattern))
@@ -130,12 +162,12 @@ class OwnFiles:
         return {name: UserFile(str(p), self.hashes.digest(p)) for name, p in paths.items()}
 
 
-def _image_facts(path: Path) -> Facts:
+def _image_facts(path: Path, channel: str | None) -> Facts:
     import numpy as np
 
     from echolevel.data.reader import grey, read_pixels
 
-    pixels = read_pixels(path)
+    pixels = read_pixels(path, channel)
     every = 1 + max(pixels.shape) // 256
     values = np.unique(grey(pixels[::every, ::every]))
     return Facts(pixels.shape[0], pixels.shape[1], flat=1 < len(values) <= FLAT_VALUES)

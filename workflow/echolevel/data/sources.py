@@ -26,6 +26,7 @@ PHOTOGRAPHS = """
 """.split()
 WSD_IMAGE = re.compile(r"(?:^|/)([^/]+)/src_bw/\1\.png$", re.IGNORECASE)
 BSD_IMAGE = re.compile(r"BSDS500/data/images/(\w+/\d+)\.jpg$")
+NUCLEI_IMAGE = re.compile(r"(?:^|/)([^/]+)/images/\1\.png$")
 CIFAR_FILE = re.compile(r"(?:^|/)(data_batch_\d|test_batch|train|test)\.bin$")
 
 
@@ -59,11 +60,12 @@ def wsd_name(archive: Path, folder: str) -> str:
     return f"{archive.stem.rsplit('_', 1)[-1]}/{folder}"
 
 
-def wsd(path: Path) -> Iterator[Picture]:
+def zipped(path: Path, source: str) -> Iterator[Picture]:
+    """WSD or the nuclei, which both have a folder for each image."""
     with zipfile.ZipFile(path) as archive:
         for member in archive.namelist():
-            if match := WSD_IMAGE.search(member):
-                name = wsd_name(path, match[1])
+            if match := (WSD_IMAGE if source == "wsd" else NUCLEI_IMAGE).search(member):
+                name = wsd_name(path, match[1]) if source == "wsd" else match[1]
                 yield _picture(name, io.BytesIO(archive.read(member)), name)
 
 
@@ -112,8 +114,8 @@ def pictures(task: Task, settings: SourceSettings) -> Iterator[Picture]:
     elif source == "folder":
         yield from folder(task.site.files, settings.group_by)
     for path in task.inputs_under("archive").values():
-        if source == "wsd":
-            found = wsd(path)
+        if source in ("wsd", "nuclei"):
+            found = zipped(path, source)
         elif source == "bsd":
             found = bsd(path)
         else:

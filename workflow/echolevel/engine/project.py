@@ -1,10 +1,11 @@
 """What the rules look up by their wildcards: a study's settings, its datasets and its models."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from echolevel.config.datasets import Dataset
+from echolevel.config.datasets import Dataset, MaskKeys
 from echolevel.config.design import Design, Part, Series, TransferSet, base_name
 from echolevel.config.load import Configuration
 from echolevel.config.models import ModelConfig
@@ -17,6 +18,8 @@ from echolevel.records.digests import value_digest
 from echolevel.records.hash_cache import HashCache
 from echolevel.records.job import Job
 from echolevel.task import Site
+
+OF_ONE_MODEL = ("try_points", "train_model", "evaluate_model", "score_on_masks", "fit_segmenter")
 
 
 class DatasetFiles(NamedTuple):
@@ -108,6 +111,26 @@ class Project:
         study = self.study(wildcards)
         return Site(study.device, study.checkpoint_seconds, self.model(wildcards).source)
 
+    def archives_of(self, wildcards: Wildcards) -> list[dict[str, str]]:
+        return self.design(wildcards.study).archives_of(wildcards.dataset)
+
+    def labelled_site(self, wildcards: Wildcards) -> Site:
+        return Site(files=self.dataset(wildcards).images, masks=self.dataset(wildcards).masks)
+
+    def labelled_model_site(self, wildcards: Wildcards) -> Site:
+        dataset = self.dataset(wildcards)
+        return replace(self.model_site(wildcards), files=dataset.images, masks=dataset.masks)
+
+    def labelled_settings(self, wildcards: Wildcards) -> dict[str, Any]:
+        """What decides a dataset's images at their own size, and their masks."""
+        keys, images, masks = self.dataset(wildcards)
+        return {
+            "source": self.source(wildcards),
+            "files_sha256": joint_digest(images),
+            "masks_sha256": joint_digest(masks),
+            "mask_keys": keys.model_dump(include={*MaskKeys.model_fields}),
+        }
+
     def search_parts(self, wildcards: Wildcards) -> list[dict[str, Any]]:
         """The wildcards of the jobs that search for a model's options. An ablation shares them."""
         series = f"search-{base_name(wildcards.model)}"
@@ -120,12 +143,13 @@ class Project:
 
     def is_chosen(self, job: Job) -> bool:
         """Whether ``only_datasets`` and ``only_models`` include the job."""
-        if job.rule not in ("try_points", "train_model", "evaluate_model"):
+        if job.rule not in OF_ONE_MODEL:
             return True
-        _, dataset, name, _ = job.id.split("/")
+        dataset, name = job.id.split("/")[1:3]
         design = self.design(job.study).of(dataset)
         model = design.series[name].model if job.rule == "try_points" else base_name(name)
-        return model in design.models and base_name(dataset) in map(base_name, design.datasets)
+        chosen = design.fitted if job.rule == "fit_segmenter" else design.models
+        return model in chosen and base_name(dataset) in map(base_name, design.datasets)
 
     def setting(self, key: str) -> Callable[[Wildcards], Any]:
         """One key of the study, as the plain values that Snakemake can compare between runs."""

@@ -3,7 +3,6 @@
 import gc
 import logging
 import os
-import platform
 import sys
 import time
 import traceback
@@ -14,7 +13,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import get_type_hints
 
-from echolevel import __version__
 from echolevel.engine.frozen import FAILED, Order, count_finished, read_stored
 from echolevel.errors import UserError
 from echolevel.files import drafts_of, remove
@@ -23,6 +21,7 @@ from echolevel.progress import log
 from echolevel.records.cache import Cache
 from echolevel.records.digests import describe, value_digest
 from echolevel.records.job import Job, fingerprint, record_path
+from echolevel.records.packages import loaded_packages
 from echolevel.records.record import CodeDigests, Input, Output, Record, read_record, write_record
 from echolevel.task import Task
 from echolevel.threads import limit_threads
@@ -47,18 +46,6 @@ def _verify(inputs: dict[str, Input], root: Path) -> None:
             raise UserError(f"{path} is missing; `snakemake {path}` makes it")
         if entry.path != record_path(entry.job) and describe(path)["sha256"] != entry.sha256:
             raise UserError(f"{path} is damaged or was edited; delete it and run again")
-
-
-def _packages() -> dict[str, str]:
-    """The version of every library that the job has loaded."""
-    tops = {name: m for name, m in sys.modules.items() if "." not in name and name[0] != "_"}
-    versions = {name: getattr(m, "__dict__", {}).get("__version__") for name, m in tops.items()}
-    found = {n: str(v) for n, v in versions.items() if v and n not in sys.stdlib_module_names}
-    return {
-        "python": platform.python_version(),
-        "echolevel": __version__,
-        **dict(sorted(found.items())),
-    }
 
 
 def _import_stage(name: str) -> ModuleType:
@@ -126,7 +113,7 @@ def execute(
         inputs=inputs,
         outputs=outputs,
         cells=task.cells,
-        packages=_packages(),
+        packages=loaded_packages(),
         device=task.device,
         threads=threads,
         slurm_job_id=os.environ.get("SLURM_JOB_ID"),

@@ -79,16 +79,6 @@ class Studies:
 
         return {kind: of_kind(kind) for kind in files}
 
-    def all_of_kind(self, kind: str, file: Any) -> Declared:
-        """An input with every file of one kind that the job's dataset has."""
-
-        def paths(wildcards: Wildcards) -> dict[str, str]:
-            wanted = (kind, wildcards.dataset)
-            sources = [s for s in self._sources[wildcards.study] if (s.kind, s.dataset) == wanted]
-            return _paths(sources, file, wildcards)
-
-        return paths
-
     def report_files(self, wildcards: Wildcards) -> dict[str, str]:
         """An input with the files and the record of each table and figure."""
         root, files = self.root(wildcards.study), {}
@@ -99,11 +89,15 @@ class Studies:
 
 
 def _paths(sources: list[Source], file: Any, wildcards: Wildcards) -> dict[str, str]:
-    """``file`` is a rule's output, or a pair: a trained model's output, and the baselines'."""
+    """``file`` is a rule's output; or a pair, a trained model's output and the baselines'; or
+    several outputs, by the name of their rule.
+    """
 
     def pattern(source: Source) -> str:
         if isinstance(file, str):
             return file
+        if isinstance(file, dict):
+            return file[source.rule]
         return file[1][BASELINES.index(source.model)] if source.model in BASELINES else file[0]
 
     return {s.name: filled(pattern(s), wildcards, **s.wildcards) for s in sources}

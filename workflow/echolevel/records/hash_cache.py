@@ -23,12 +23,13 @@ ENTRIES = TypeAdapter(dict[str, Entry])
 
 
 class HashCache:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path | None) -> None:
+        """Without a ``path``, nothing is remembered beyond this process."""
         self.path = path
         self.stored = b""
         self.entries: dict[str, Entry] = {}
         with suppress(OSError, ValidationError):  # a missing or damaged cache only costs time
-            self.stored = path.read_bytes()
+            self.stored = path.read_bytes() if path else b"{}"
             self.entries = ENTRIES.validate_json(self.stored)
 
     def entry(self, path: Path) -> Entry:
@@ -45,7 +46,7 @@ class HashCache:
         return self.digest(path) if path.stat().st_size <= SMALL_BYTES else None
 
     def save(self) -> None:
-        if (content := ENTRIES.dump_json(self.entries)) != self.stored:
+        if self.path and (content := ENTRIES.dump_json(self.entries)) != self.stored:
             with suppress(OSError):  # a colleague's project can be audited without write access
                 write_text(self.path, content.decode())
                 self.stored = content

@@ -6,14 +6,16 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from echolevel.config.design import CODED, Design, base_name
+from echolevel.config.fitting import CHOICE, PEERS, PLAIN
 from echolevel.config.options import BASELINES, TARGET_BASELINES
 from echolevel.config.report import ReportSettings, SweepLayout
-from echolevel.report.sources import Source
+from echolevel.report.sources import Source, imitator_row
 
 DATASETS = {"wsd": "WSD", "bsd": "BSD", "cifar10": "CIFAR-10", "cifar100": "CIFAR-100"}
 TABLE, FIGURE, ANIMATION = "write_table", "draw_figure", "animate"  # the rules that make them
 #: The published results take their pictures from these, which are free to share.
 DEMO, SAMPLES = "demo", "samples"
+FREE_ARCHIVE = "stage1_train.zip"  # the nuclei, whose pictures are CC0
 
 Rows = dict[str, str]  # each model's group
 
@@ -38,6 +40,18 @@ def of_the_thesis(design: Design) -> Rows:
     if any(map(design.is_of_the_thesis, design.models)):
         return {name: group for name, group in rows.items() if group == "thesis"}
     return rows
+
+
+def fitted(design: Design) -> Rows:
+    """The segmenters that learn from people's masks."""
+    groups = dict.fromkeys(PEERS, "ours") | {CHOICE: "chosen"}
+    rows = {kind: groups.get(kind, "peer") for kind in design.study.fitting.models}
+    return dict(sorted(rows.items(), key=lambda row: ("ours", "peer", "chosen").index(row[1])))
+
+
+def segmenters(design: Design) -> Rows:
+    imitators = dict.fromkeys(map(imitator_row, trained(design)), "imitator")
+    return fitted(design) | imitators | {PLAIN: "plain"}
 
 
 def with_target_baselines(design: Design) -> Rows:
@@ -118,8 +132,16 @@ ENTRIES = (
           trained_and(*BASELINES), numbers="table3 table5 table7 table9"),
     Entry("cost", TABLE, "cost of training and inference",
           "settings train_time test_time trials_time solver_time", trained, target="cost"),
-    Entry("human", TABLE, "agreement with human masks", "agreement", trained_and("threshold"),
+    Entry("human", TABLE, "agreement with human masks", "agreement fit_settings", segmenters,
           target="human"),
+    Entry("human_labelled", TABLE, "agreement with human masks, by the number of labelled images",
+          "agreement fit_settings fit_time", fitted, target="human", module="human"),
+    Entry("human_curve", FIGURE, "IoU with human masks against the number of labelled images",
+          "agreement", fitted, target="human"),
+    Entry("human_examples", FIGURE, "people's masks, and each fitted segmenter's", "fit_shown",
+          fitted, target="human", picture=True),
+    Entry("human_images", TABLE, "agreement with human masks, image by image", "agreement",
+          segmenters, target="human"),
     Entry("loss", FIGURE, "training and validation loss", "history", trained,
           numbers="figure15 figure18 figure21 figure24"),
     Entry("metrics", FIGURE, "validation scores", "history", trained,
@@ -206,14 +228,16 @@ def _settings(entry: Entry, design: Design, dataset: str | None, rows: Rows) -> 
             details["sweep"] = SweepLayout(
                 key=f"trials/{series.dataset}/{key}", model=series.model, factors=series.factors
             )
+    if entry.target == "human":
+        details["labelled"] = design.study.fitting.labelled
     if "ablation" in rows.values():
         details["ablations"] = getattr(design.study, entry.datasets, design.study.ablations)
     if entry.reads == "transfer" and (plan := design.study.transfer):
         details["datasets"] = list(design.transfer_sets)
         prefix = f"Trained on {dataset_title(plan.dataset)}. "
     elif dataset is None and entry.reads != "layers":
-        coded = design.coded.all_datasets if design.coded and entry.experiment == "both" else []
-        details["datasets"] = design.all_datasets + coded
+        coded = design.coded.solved if design.coded and entry.experiment == "both" else []
+        details["datasets"] = design.solved + coded
     return ReportSettings(
         study=design.name,
         about=design.study.about,

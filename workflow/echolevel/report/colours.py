@@ -16,6 +16,13 @@ COLOURS = {
     "local_esn_data": "#CC6677",
     "convgru": "#56B4E9",
     "rls": "#332288",
+    "fitted_esn": "#D55E00",
+    "fitted_rls": "#0072B2",
+    "forest": "#117733",
+    "unet": "#E69F00",
+    "otsu": "#888888",
+    "solver": "#CC79A7",
+    "fit": "#000000",
     "copy": "#888888",
     "threshold": "#000000",
 }
@@ -27,7 +34,7 @@ def line_style(model: str) -> dict[str, Any]:
     if model in COLOURS:
         return {
             "color": COLOURS[model],
-            "linestyle": ":" if model in ("copy", "threshold") else "-",
+            "linestyle": ":" if model in ("copy", "threshold", "fit") else "-",
         }
     if (kin := model.partition("_")[0]) in COLOURS:  # a variant, such as cgru_spatial
         return {"color": COLOURS[kin], "linestyle": "--" if model.endswith("spatial") else "-."}

@@ -8,7 +8,16 @@ from typing import Any, NamedTuple
 from echolevel.config.training import SavedSettings
 from echolevel.report.evidence import Evidence
 
-GROUPS = {"thesis": "The thesis's models", "further": "Further models", "baseline": "Baselines"}
+GROUPS = {
+    "thesis": "The thesis's models",
+    "further": "Further models",
+    "baseline": "Baselines",
+    "ours": "Level sets, fitted on people's masks",
+    "peer": "Peers, fitted on the same masks",
+    "chosen": "The kind that echolevel fit chooses",
+    "imitator": "Trained on the solver's sequences",
+    "plain": "Without any model",
+}
 MEASURES = {
     "iou": "IoU",
     "precision": "Precision",

@@ -15,11 +15,11 @@ from echolevel.task import Task
 
 
 def _compact(figure: Figure) -> Image.Image:
-    """The figure in 256 greys or colours, a third of the bytes: the page embeds every one."""
+    """Unless it shows colour photographs, in 256 greys or colours: the page embeds every one."""
     pixels, size = FigureCanvasAgg(figure).print_to_buffer()
     picture = Image.frombytes("RGBA", size, pixels).convert("RGB")
-    if any(axes.images for axes in figure.axes):
-        return picture.convert("L")
+    if shown := [image for axes in figure.axes for image in axes.images]:
+        return picture if len(shown[0].get_shape()) == 3 else picture.convert("L")
     return picture.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
 
 

@@ -65,8 +65,12 @@ def training_curves(
     axes.xaxis.set_major_locator(MaxNLocator(4, integer=evidence.is_coded, min_n_ticks=1))
 
 
+def _framed(picture: Array, gap: int) -> Array:
+    return np.pad(picture, [(gap, gap), (gap, gap), (0, 0)][: picture.ndim], constant_values=190)
+
+
 def picture_grid(rows: Sequence[Sequence[Array]], headings: Sequence[str]) -> Figure:
-    """Grey pictures of 0 to 255. Many columns go on as a second block beneath the first."""
+    """Grey or colour pictures of 0 to 255. Many columns go on in a block beneath the first."""
     size = len(rows[0][0])
     gap = max(2, size // 16)
     blocks = math.ceil(len(headings) / MOST_COLUMNS)
@@ -76,7 +80,7 @@ def picture_grid(rows: Sequence[Sequence[Array]], headings: Sequence[str]) -> Fi
     for axes, first in zip(grid[:, 0], range(0, len(headings), across), strict=True):
         part = slice(first, first + across)
         # One sheet is far quicker to draw than an axes for each picture.
-        sheet = np.block([[np.pad(x, gap, constant_values=190) for x in row[part]] for row in rows])
+        sheet = np.vstack([np.hstack([_framed(x, gap) for x in row[part]]) for row in rows])
         axes.imshow(sheet, vmin=0, vmax=255)
         axes.set_xticks((np.arange(len(headings[part])) + 0.5) * side - 0.5, headings[part])
         axes.set_xlim(-0.5, across * side - 0.5)

@@ -1,13 +1,15 @@
 """The results of a study that its tables and figures can read."""
 
 from collections.abc import Callable, Iterator
+from itertools import product
 from typing import Any, NamedTuple
 
-from echolevel.config.archives import archives_of
 from echolevel.config.design import Design, base_name
+from echolevel.config.fitting import CHOICE, KINDS, PLAIN
 from echolevel.config.options import BASELINES, TARGET_BASELINES
 
-OF_EACH_SEED = ("scores", "masks", "settings", "history", "train_time", "test_time", "echo")
+OF_EACH_SEED = ("scores", "settings", "history", "train_time", "test_time", "echo")
+OF_EACH_FIT = ("agreement", "fit_settings", "fit_time")
 
 
 class Source(NamedTuple):
@@ -18,6 +20,8 @@ class Source(NamedTuple):
     wildcards: dict[str, Any]
     dataset: str | None = None
     model: str | None = None
+    #: The rule that makes the file, for a kind that several rules make.
+    rule: str | None = None
 
 
 def _source(kind: str, dataset: str, owner: str | None = None, **wildcards: Any) -> Source:
@@ -27,11 +31,9 @@ def _source(kind: str, dataset: str, owner: str | None = None, **wildcards: Any)
 
 def _of_dataset(design: Design, dataset: str) -> Iterator[Source]:
     yield from (_source(kind, dataset) for kind in ("listing", "solver_time", "examples"))
-    yield from (_source("origin", dataset, **archive) for archive in archives_of(dataset))
-    if not design.suffix and (dataset == "wsd" or design.study.datasets[dataset].masks):
-        yield _source("agreement", dataset)
+    yield from (_source("origin", dataset, **archive) for archive in design.archives_of(dataset))
     for name in TARGET_BASELINES if design.suffix else BASELINES:
-        yield from (_source(k, dataset, name, baseline=name) for k in ("scores", "masks", "shown"))
+        yield from (_source(k, dataset, name, baseline=name) for k in ("scores", "shown"))
 
 
 def _of_model(design: Design, dataset: str, model: str) -> Iterator[Source]:
@@ -56,6 +58,38 @@ def _of_transfer(design: Design, stands: Callable[[str], bool]) -> Iterator[Sour
         yield from (source._replace(kind="transfer") for source in found)
 
 
+def imitator_row(model: str) -> str:
+    """A user's model may have the name of a fitted kind, such as unet."""
+    return f"{model} (yours)" if model in (*KINDS, CHOICE) else model
+
+
+def _of_masks(design: Design, dataset: str, stands: Callable[[str], bool]) -> Iterator[Source]:
+    """The scores against people's masks."""
+    study, wanted, found = design.study, dataset in design.datasets, []
+    runs = list(product(study.fitting.labelled, study.seeds))
+    for kind in study.fitting.models:
+        jobs = [f"fit_segmenter/{dataset}/{kind}/{count}/seed{seed}" for count, seed in runs]
+        if (wanted and kind in design.fitted) or all(map(stands, jobs)):
+            files = [*product(OF_EACH_FIT, runs), ("fit_shown", (runs[-1][0], study.seeds[0]))]
+            each = (
+                _source(k, dataset, kind, model=kind, labelled=n, seed=s) for k, (n, s) in files
+            )
+            found += [source._replace(rule="fit_segmenter") for source in each]
+    imitators = [name for name in study.models if name in design.configs]
+    for model in imitators if dataset in design.solved else []:
+        jobs = [f"score_on_masks/{dataset}/{model}/seed{seed}" for seed in study.seeds]
+        if (wanted and model in design.models) or all(map(stands, jobs)):
+            for seed in study.seeds:
+                source = _source(
+                    "agreement", dataset, row := imitator_row(model), row=row, seed=seed
+                )
+                wildcards = source.wildcards | {"model": model}
+                found.append(source._replace(wildcards=wildcards, rule="score_on_masks"))
+    if found:
+        plain = _source("agreement", dataset, PLAIN, row=PLAIN)
+        yield from [*found, plain._replace(rule="score_solver_on_masks")]
+
+
 def study_sources(design: Design, stands: Callable[[str], bool]) -> list[Source]:
     """All that is to be computed, and whatever else is up to date.
 
@@ -66,7 +100,7 @@ def study_sources(design: Design, stands: Callable[[str], bool]) -> list[Source]
         return (dataset in design.datasets and model in design.models) or all(map(stands, jobs))
 
     sources: list[Source] = []
-    for dataset in design.all_datasets:
+    for dataset in design.solved:
         found: list[Source] = []
         for model in design.models_on(dataset):
             jobs = [f"evaluate_model/{dataset}/{model}/seed{seed}" for seed in design.study.seeds]
@@ -86,4 +120,6 @@ def study_sources(design: Design, stands: Callable[[str], bool]) -> list[Source]
     if any(design.is_of_the_thesis(name) for name in design.configs if name in models):
         sources.append(Source("layers", "layers/all", {}))
     sources += _of_transfer(design, stands)
+    for dataset in design.masked:
+        sources += _of_masks(design, dataset, stands)
     return sources + (study_sources(design.coded, stands) if design.coded else [])

@@ -4,13 +4,13 @@ import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from echolevel.data.masks import Mask
-from echolevel.data.reader import Grey, resize, resized_mask
+from echolevel.data.reader import Grey, grey, resize, resized_mask, stretch
 from echolevel.errors import UserError
 from echolevel.segmentation.contrast import scaled
 from echolevel.segmentation.resampling import shrunk
@@ -42,15 +42,11 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def load_trained(folder: Path | None, code: Path | None, threads: int) -> "TrainedModel | None":
+def load_trained(folder: Path, source: str | None, threads: int) -> "TrainedModel":
     """torch is imported only if there is a model."""
-    if folder is None:
-        if code is not None:
-            raise UserError("--code needs --model")
-        return None
     from echolevel.segmentation.trained_model import TrainedModel
 
-    return TrainedModel(folder, code, threads)
+    return TrainedModel(folder, source, threads)
 
 
 @dataclass
@@ -63,6 +59,7 @@ class Segmenter:
     size: int | None = None
     thesis: bool = False
     model: "TrainedModel | None" = None
+    channel = None  # a fitted segmenter remembers the one that it was fitted on
 
     def __post_init__(self) -> None:
         if self.side not in SIDES:
@@ -77,13 +74,13 @@ class Segmenter:
 
     def __call__(
         self,
-        image: Grey,
+        pixels: NDArray[Any],
         start: str | ArrayLike | None = None,
         threads: int = 1,
         watch: Watcher | None = None,
     ) -> Segmentation:
         """The mask at the image's size. ``watch`` is shown each mask of the evolution."""
-        first = self._start(start, image)
+        first = self._start(start, image := stretch(grey(pixels)))
         if self.thesis:
             result = self._as_in_the_thesis(image, first, threads, watch)
         else:

@@ -1,7 +1,6 @@
 """A trained model's roll-out, in the solver's place."""
 
 from collections.abc import Iterator
-from importlib.util import decode_source
 from pathlib import Path
 
 import torch
@@ -19,9 +18,11 @@ LARGEST_SIDE = 1024  # a roll-out holds a hundred or so values per pixel
 
 
 class TrainedModel:
-    def __init__(self, folder: Path, code: Path | None, threads: int) -> None:
-        self.device = prepare_device("auto", threads)
-        source = decode_source(code.read_bytes()) if code else None
+    def __init__(
+        self, folder: Path, source: str | None, threads: int, device: str = "auto"
+    ) -> None:
+        """``source`` is the text of a user's own model file."""
+        self.device = prepare_device(device, threads)
         self.model, self.settings = load_segmenter(folder, source)
         self.model.to(self.device)
         self.dense = "mask_input" in self.settings.model.options

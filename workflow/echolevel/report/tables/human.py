@@ -1,31 +1,59 @@
-"""The solver and each roll-out against people's masks."""
+"""Every segmenter against people's masks: one row each, or one for each amount of labels."""
 
-from echolevel.evaluation.metrics import Array
-from echolevel.report.agreement import EVERY_SPLIT
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from echolevel.config.fitting import CHOICE, PEERS
 from echolevel.report.columns import INTERVALS, Column, Table
 from echolevel.report.evidence import Evidence
-from echolevel.report.statistics import Estimate, Measure
+from echolevel.report.human import AS_WRITTEN, MEASURES, Agreement
+
+GAIN = (
+    "Over its peer is the paired difference in IoU: "
+    + ", and ".join(f"{ours} less {peer}" for ours, peer in PEERS.items())
+    + ". Each seed draws its own labelled images from the training split. A row is blank where "
+    "there were too few."
+)
 
 
 def build(evidence: Evidence) -> Table:
-    def scores(row: str) -> Array:
-        """(seeds, images)"""
-        return evidence.arrays("agreement", evidence.dataset)[0][f"iou {row}"]
+    agreement, by_amount = Agreement(evidence), evidence.settings.part == "human_labelled"
+    rows: dict[str, str | None] = dict(evidence.models)
+    if by_amount:
+        rows = {f"{m}/{n}": f"Labelled images: {n}" for n in agreement.amounts for m in rows}
 
-    def iou(row: str) -> Estimate | None:
-        return Measure.mean_of(scores(row)).estimate() if scores(row).size else None
+    def column(name: str, heading: str, value: Callable[..., Any], kind: str = "plain") -> Column:
+        def cell(row: str) -> Any:
+            model, _, labelled = row.partition("/")
+            return value(model, labelled=labelled or None)
+
+        return Column(name, heading, cell, kind)
+
+    def images(model: str, labelled: str | None) -> int:
+        return next((len(run["images"]) for run in agreement.runs(model, labelled)), 0)
+
+    def chosen(model: str, labelled: str | None) -> str | None:
+        stored = evidence.json("fit_settings", *agreement.key(model, labelled)) * (model == CHOICE)
+        return ", ".join(dict.fromkeys(each["fitted"] for each in stored if each["fitted"])) or None
+
+    def seconds(model: str, labelled: str | None) -> float | None:
+        times = [
+            each["seconds"] for each in evidence.json("fit_time", *agreement.key(model, labelled))
+        ]
+        return round(float(np.median(times)), 1) if agreement.runs(model, labelled) else None
 
     columns = [
-        Column("iou", "IoU", iou, "estimate"),
-        Column("images", "Images", lambda row: scores(row).shape[1]),
+        *(
+            column(name, heading, partial(agreement.estimate, measure=name), "estimate")
+            for name, heading in MEASURES.items()
+        ),
+        column("over_peer", "Over its peer", agreement.gain, "estimate"),
+        column("labelled", "Labelled", agreement.labelled),
+        column("images", "Scored", images),
+        column("chosen", "Chosen", chosen),
+        *[column("fit_seconds", "Fit (s)", seconds)] * by_amount,
     ]
-    notes = [
-        f"{INTERVALS} The last mask is compared with the majority of the human masks, with "
-        "whichever of its regions fits better as the foreground. Void pixels count for neither "
-        "side. Models are scored only on test images that have a human mask."
-    ]
-    scored = evidence.arrays("agreement", evidence.dataset)[0]
-    models = {name: group for name, group in evidence.settings.models if f"iou {name}" in scored}
-    return Table(
-        "model", {EVERY_SPLIT: "The solver", "solver": "The solver", **models}, columns, notes
-    )
+    return Table("model", rows, columns, [f"{INTERVALS} {AS_WRITTEN} {GAIN}"])

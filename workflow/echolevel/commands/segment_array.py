@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from echolevel.data.raster import Raster, Unsuitable
-from echolevel.data.reader import Grey, as_seen, grey, stretch
+from echolevel.data.reader import as_seen
 from echolevel.errors import UserError
+from echolevel.fitting.segmenter import open_segmenter
 from echolevel.segmentation.objects import numbered_objects
-from echolevel.segmentation.segmenter import Segmenter, cores, load_trained
+from echolevel.segmentation.segmenter import cores
 
 
 class UnsettledWarning(RuntimeWarning):
@@ -44,13 +45,14 @@ def segment(
     ``labels`` numbers the objects from 1. ``planes`` takes the first axis for a stack's planes.
     ``steps`` is the most to take. ``size`` shrinks the longer side for the evolution.
     ``thesis`` runs the thesis's evolution instead: 100 steps from a checkerboard.
-    ``model`` is a trained model's folder, and ``code`` its Python file if it is your own.
+    ``model`` is a trained or fitted model's folder, and ``code`` the file of your own model.
 
     A mask that has not settled comes with an ``UnsettledWarning``.
     """
     threads = threads or cores()
-    trained = load_trained(Path(model) if model else None, Path(code) if code else None, threads)
-    segmenter = Segmenter(mu, side, steps, size, thesis, trained)
+    folder, file = (Path(path) if path else None for path in (model, code))
+    options = dict(mu=mu, side=side, steps=steps, size=size, thesis=thesis)
+    segmenter = open_segmenter(folder, file, start, threads, **options)
     pixels, masks = np.asarray(image), []
     if pixels.dtype.kind not in "biuf":
         raise UserError("image must be an array of numbers; echolevel.read_image reads a file")
@@ -58,7 +60,9 @@ def segment(
         first = "planes, " * planes
         raise UserError(f"image must have the shape ({first}height, width), not {pixels.shape}")
     for plane in pixels if planes else [pixels]:
-        result = segmenter(_grey(plane, channel), start, threads)
+        result = segmenter(
+            _as_seen(plane, segmenter.channel if channel is None else channel), start, threads
+        )
         if not result.settled:
             message = "the mask has not settled; allow more steps, or choose another start"
             warnings.warn(message, UnsettledWarning, stacklevel=2)
@@ -66,7 +70,7 @@ def segment(
     return np.array(masks) if planes else masks[0]
 
 
-def _grey(plane: NDArray[Any], channel: int | str | None) -> Grey:
+def _as_seen(plane: NDArray[Any], channel: int | str | None) -> NDArray[Any]:
     values = np.atleast_3d(plane)
     count = values.shape[2]
     if channel is None and count not in (1, 3, 4):
@@ -78,6 +82,6 @@ def _grey(plane: NDArray[Any], channel: int | str | None) -> Grey:
     if count == 4 and channel is None and (opaque := float(values[..., 3].max())) > 0:
         raster = raster._replace(white=opaque, alpha=values[..., 3].astype(np.float32) / opaque)
     try:
-        return stretch(grey(as_seen(raster, channel)))
+        return as_seen(raster, channel)
     except Unsuitable as error:
         raise UserError(f"image: {error}") from None

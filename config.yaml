@@ -336,7 +336,9 @@ studies:
   rehearsal: # every job of `thesis`, to try a cluster before spending GPU hours on it
     about: a rehearsal with tiny budgets, whose scores mean nothing
     numbered: false
-    datasets: {wsd: {images: 10}, bsd: {images: 20}, cifar10: {images: 10}, cifar100: {images: 10}}
+    datasets:
+      {wsd: {images: 10}, bsd: {images: 20}, cifar10: {images: 10}, cifar100: {images: 10}, nuclei: {images: 30}}
+    fitting: {seconds: 1}
     width: 32
     training: &token {epochs: 1, batch: 1, batches_per_epoch: 1, bptt: 50, validation_images: 1}
     models:

@@ -12,7 +12,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from echolevel.config import data, datasets, schema, training
+from echolevel.config import data, datasets, fitting, schema, training
 from echolevel.config.options import KINDS
 from echolevel.report.catalogue import DATASETS
 
@@ -35,6 +35,7 @@ SECTIONS: dict[str, type[BaseModel]] = {
     "`transfer`": schema.Transfer,
     "`as_coded`": schema.AsCoded,
     "`as_coded.printed_reservoirs`": schema.PrintedReservoirs,
+    "`fitting`": fitting.Fitting,
     "`resources.RULE`": schema.Need,
 }
 

@@ -2,14 +2,18 @@
 
 import hashlib
 import json
+import os
 import re
 import shutil
+import subprocess
+import sys
 import tracemalloc
 
 import numpy as np
 import pytest
 from drawn import discs, iou, save
 from PIL import Image
+from projects import ROOT
 from safetensors.numpy import load_file, save_file
 
 import echolevel
@@ -44,7 +48,7 @@ def test_the_best_kind_is_chosen_recorded_and_finds_the_object_by_its_colour(tmp
     said = capsys.readouterr().out
     printed = {k: float(v) for k, v in re.findall(r"(\w+) +IoU (\S+) on 2 held back", said)}
     assert list(printed) == list(KINDS) and "1 of the 9 images have no mask" in said
-    assert printed[settings(model)["fitted"]] == max(printed.values())
+    assert printed[settings(model)["fitted"]] >= max(printed.values()) - 0.01
     assert len(settings(model)["images"]) == 8
     record = json.loads((model / "provenance.json").read_text())
     for path, digest in (
@@ -172,3 +176,20 @@ def test_a_damaged_model_is_refused(forest, tmp_path):
     (model / "settings.json").write_text(json.dumps(settings(model) | {"format": 99}))
     with pytest.raises(UserError, match="has format 99"):
         echolevel.segment(discs(0).pixels, model=model)
+
+
+def test_the_how_to(archives, tmp_path):
+    page = (ROOT / "docs/fit.md").read_text().split("## A first try")[1].split("\n## ")[0]
+    script = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
+    (tmp_path / "stage1_train.zip").symlink_to(archives / "stage1_train.zip")
+    path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
+    quick = script.replace("--out my-model", "--out my-model --seconds 6")
+    subprocess.run(
+        ["bash", "-ec", quick], cwd=tmp_path, env=os.environ | {"PATH": path}, check=True
+    )
+    scores = []
+    for image in (tmp_path / "new").iterdir():
+        masks = (tmp_path / "nuclei" / image.stem / "masks").iterdir()
+        truth = np.any([echolevel.read_mask(mask) for mask in masks], 0)
+        scores.append(iou(echolevel.read_mask(tmp_path / "found" / image.name), truth))
+    assert len(scores) == 10 and np.median(scores) > 0.7

@@ -12,7 +12,7 @@ from sklearn.metrics import confusion_matrix
 
 from echolevel.config.fitting import View
 from echolevel.data.labelled import Example
-from echolevel.fitting import forest, rls
+from echolevel.fitting import choice, forest, rls
 from echolevel.fitting.budget import Budget
 from echolevel.fitting.choice import fit_kind, hold_back
 from echolevel.fitting.muon import orthogonalised
@@ -114,3 +114,14 @@ def test_training_follows_the_clock_on_a_slow_machine(monkeypatch):
     monkeypatch.setattr(time, "monotonic", lambda: next(clock))
     weights = rls.fit([discs(0)], View(), Budget(10, deadline=12), 0)
     assert weights["norms.0.num_batches_tracked"] == 12
+
+
+@pytest.mark.parametrize(
+    "scores, winner",
+    [((0.9, 0.8), "otsu"), ((0.81, 0.8), "unet"), ((0.5, 0.8), "unet"), ((1, 0.99), "otsu")],
+)
+def test_a_peer_wins_unless_a_network_is_close_behind(scores, winner, monkeypatch):
+    given = iter(scores)
+    monkeypatch.setattr(choice, "mean_iou", lambda predict, examples: next(given))
+    fitted = choice.choose_and_fit([discs(0), discs(1)], ["otsu", "unet"], Budget(0.1), 0)
+    assert fitted.settings.fitted == winner

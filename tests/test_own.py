@@ -50,6 +50,7 @@ def test_own_images_and_model_from_start_to_finish(tmp_path):
     tables = project.results / "tables"
     scores = read_csv(tables / "my_cells_scores.csv")
     assert float(scores["mine"]["iou"]) > float(scores["white_noise"]["iou"])
+    assert float(scores["mine"]["rollout_iou"]) > float(scores["white_noise"]["rollout_iou"])
     for name in ("parameters", "cost", "human"):
         assert "mine" in read_csv(tables / f"my_cells_{name}.csv")
     assert read_csv(tables / "my_cells_human.csv")["solver (all splits)"]["images"] == "14"

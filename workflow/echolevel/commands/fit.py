@@ -28,7 +28,7 @@ from echolevel.records.packages import loaded_packages
 from echolevel.records.record import CodeDigests
 
 RECORD, RECORD_FORMAT = "provenance.json", 1
-OVERTIME = 1.2  # the share of --seconds after which a slow machine's training has to end
+OVERTIME = 20  # seconds beyond --seconds, after which a slow machine's training has to end
 
 
 def _say(text: str) -> None:
@@ -114,7 +114,7 @@ def fit(
     fitted = choose_and_fit(
         examples,
         [kind] if kind else list(KINDS),
-        Budget(seconds, begun + OVERTIME * seconds),
+        Budget(seconds, begun + seconds + OVERTIME),
         seed,
         dataset.group_by,
         lambda kind, iou, held: _say(f"  {kind:<11} IoU {iou:.3f} on {held} held back"),
@@ -133,6 +133,8 @@ def fit(
     if settings.held_back:
         score = settings.held_back_iou[settings.fitted]
         _say(f"{settings.fitted} scored {score:.3f}, and was then fitted again on all the images.")
+        if score < max(settings.held_back_iou.values()):
+            _say("It was close behind the best, and as a network it gains more from a longer fit.")
     else:
         _say(f"No image could be held back, so this {settings.fitted} has no score.")
     _say(f"{_view_in_words(settings)}\nSaved it in {out}.")

@@ -20,6 +20,8 @@ from echolevel.fitting.view import choose_view
 #: Shares of the budget: each kind's trial, a lone kind's trial, and the last fit.
 TRIAL = dict(otsu=0.02, solver=0.02, forest=0.06, fitted_esn=0.06, unet=0.15, fitted_rls=0.15)
 ONLY_TRIAL, LAST = 0.25, 0.5
+#: Only the networks go on improving after their trials. This share of their error is forgiven.
+NETWORKS, TO_COME = ("unet", "fitted_rls"), 0.12
 UNTRIED = "fitted_rls"  # the kind where no image can be kept back
 HELD_SHARE, MOST_HELD, HELD_SIDE = 0.25, 12, 384
 MOST_PIXELS = 400_000_000  # of all the examples, which are held in memory
@@ -73,6 +75,11 @@ def hold_back(
     return chosen(~held), chosen(held)[:MOST_HELD]
 
 
+def promise(kind: str, iou: float) -> float:
+    """The IoU to expect of the last fit, from that of the trial."""
+    return iou + (1 - iou) * TO_COME * (kind in NETWORKS)
+
+
 def choose_and_fit(
     examples: Sequence[Example],
     kinds: Sequence[str],
@@ -90,7 +97,11 @@ def choose_and_fit(
         trial = fit_kind(kind, learnt, view, budget.part(share), seed)
         scores[kind] = round(mean_iou(trial.predictor(), shown), 4)
         report(kind, scores[kind], len(held))
-    best = max(scores, key=scores.__getitem__, default=UNTRIED if UNTRIED in kinds else kinds[0])
+    best = max(
+        scores,
+        key=lambda kind: promise(kind, scores[kind]),
+        default=UNTRIED if UNTRIED in kinds else kinds[0],
+    )
     fitted = fit_kind(best, examples, view, budget.part(LAST), seed)
     fitted.settings.held_back, fitted.settings.held_back_iou = [e.name for e in held], scores
     return fitted

@@ -14,6 +14,7 @@ from echolevel.data.labelled import Example
 from echolevel.fitting.view import FRAME, Scene, resampled, working_shape
 
 FIELD_CROP = 64
+ANCHORS, ANCHORED = 64, 0.25  # this share of a field's crops holds an object, however rare they are
 HELD = 2**24  # working pixels of all the images together; of larger fields, a window is kept
 
 
@@ -23,10 +24,15 @@ class Batch(NamedTuple):
     weight: Tensor  # likewise: 0 where it is void
 
 
+def _object_pixels(target: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
+    """(count, 2) rows and columns. Without an object, they lie anywhere."""
+    chosen = random.choice(np.flatnonzero(target >= target.max() / 2), count)
+    return np.stack(np.unravel_index(chosen, target.shape), 1)
+
+
 def _window(target: np.ndarray, side: int, random: np.random.Generator) -> tuple[slice, slice]:
-    """A square around one of the object's pixels, if there is any."""
-    centre = np.unravel_index(random.choice(np.flatnonzero(target == target.max())), target.shape)
-    top, left = np.clip(np.subtract(centre, side // 2), 0, np.subtract(target.shape, side).clip(0))
+    (centre,) = _object_pixels(target, 1, random)
+    top, left = np.clip(centre - side // 2, 0, np.subtract(target.shape, side).clip(0))
     return slice(top, top + side), slice(left, left + side)
 
 
@@ -40,6 +46,8 @@ class Crops:
         )
         #: For each example, (1, 5, height, width): the three parts of a batch.
         self.planes: list[Tensor] = []
+        #: For each example, (ANCHORS, 2): x and y of some of its object's pixels, from -1 to 1.
+        self.anchors: list[Tensor] = []
         for example in examples:
             shape = working_shape(view, example.pixels.shape)
             target, weight = resampled(example.mask, shape), resampled(~example.void, shape)
@@ -47,6 +55,8 @@ class Crops:
             labels = np.stack([target[window], weight[window]])
             colour = Scene.of(example.pixels, shape).colour(*window)
             self.planes.append(torch.from_numpy(np.concatenate([colour, labels]))[None])
+            places = (_object_pixels(labels[0], ANCHORS, random) + 0.5) / labels[0].shape
+            self.anchors.append(torch.from_numpy(2 * places - 1).flip(1).float())
 
     def _uniform(self, *shape: int) -> Tensor:
         """From -1 to 1."""
@@ -76,11 +86,19 @@ class Crops:
         turn = torch.stack([angle.cos(), -angle.sin(), angle.sin(), angle.cos()], 1).view(-1, 2, 2)
         affine = functional.pad(turn * zoom[:, None], (0, 1))
         grids = functional.affine_grid(affine, [count, 1, side, side], align_corners=False)
-        chosen, crops = torch.randint(len(self.planes), (count,), generator=self.random), []
-        for index, grid, shift in zip(chosen, grids, self._uniform(count, 2), strict=True):
+        chosen, anchors = (
+            torch.randint(limit, (count,), generator=self.random).tolist()
+            for limit in (len(self.planes), round(ANCHORS / ANCHORED))
+        )
+        shifts, crops = self._uniform(count, 2), []
+        for index, anchor, grid, shift in zip(chosen, anchors, grids, shifts, strict=True):
             planes = self.planes[index]
             share = side / torch.tensor([planes.shape[3], planes.shape[2]])
-            where = grid[None] * share + shift * (1 - share).clamp(min=0.2)
+            if anchor < ANCHORS and not self.view.whole_frame:
+                centre = self.anchors[index][anchor] + shift * share / 2
+            else:
+                centre = shift * (1 - share).clamp(min=0.2)
+            where = grid[None] * share + centre
             crops.append(functional.grid_sample(planes, where, "bilinear", "reflection", False))
         return torch.cat(crops)
 

@@ -22,7 +22,8 @@ from echolevel.fitting.tiles import tiled
 from echolevel.fitting.view import FRAME, Floats
 
 TREES, PIXELS = 40, 500  # and examples from each crop
-CROPS_PER_SECOND, MOST_CROPS = 12, 150
+CROPS_PER_SECOND, MOST_CROPS = 12, 200
+TRIES = 5  # for each crop, as one may hold only void pixels
 FEATURES = 3 * 4 * 5 + 4  # channels, filters and scales; and the position
 #: The chance above which a pixel is object, and the blur before that, for frames and for fields.
 CUT, BLUR = {True: 0.4, False: 0.45}, {True: 1.0, False: 0.5}
@@ -82,13 +83,17 @@ def fit(examples: Sequence[Example], view: View, budget: Budget, seed: int) -> W
     from sklearn.ensemble import RandomForestClassifier  # slow to import, and segment needs none
 
     crops, random = Crops(examples, view, seed), np.random.default_rng(seed)
-    rows, labels = [], []
-    for _ in range(int(np.clip(CROPS_PER_SECOND * budget.seconds, 4, MOST_CROPS))):
+    rows: list[Floats] = []
+    labels, wanted = [], np.clip(CROPS_PER_SECOND * budget.seconds, 4, MOST_CROPS)
+    for _ in range(TRIES * MOST_CROPS):
         colour, target, weight = crops.batch(1, FRAME)
-        known = np.flatnonzero(weight.numpy() >= min(0.5, float(weight.max())))
-        chosen = random.choice(known, PIXELS)
+        if not len(known := np.flatnonzero(weight.numpy() >= 0.5)):
+            continue
+        chosen = random.permutation(known)[:PIXELS]
         rows.append(features(colour, view)[chosen])
         labels.append(target.numpy().ravel()[chosen] > 0.5)
+        if len(rows) >= wanted:
+            break
     forest = RandomForestClassifier(
         TREES,
         min_samples_leaf=4,

@@ -14,7 +14,7 @@ from echolevel.fitting.saved import Predictor, Weights
 
 WIDTHS = (16, 24, 32, 48, 64)  # channels at half the image's side, at a quarter, and so on
 #: Updates in a second of the budget, for whole frames and for fields.
-RATE = {True: 50, False: 90}
+RATE = {True: 56, False: 90}
 
 
 def _convolution(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Module:

@@ -26,3 +26,4 @@ default-resources:
 #   train_model: {slurm_partition: my-gpu-partition}
 #   evaluate_model: {slurm_partition: my-gpu-partition}
 #   evaluate_transfer: {slurm_partition: my-gpu-partition}
+#   score_on_masks: {slurm_partition: my-gpu-partition}

@@ -205,6 +205,7 @@ class Adapter:
             python = "python" if "CONDA" in methods else sys.executable
             self.run = Run(self.project, self.graph.code, python)
             atexit.register(self.run.finish)
+            _drop_default_rate_limit(self.workflow.scheduling_settings)
             if self.workflow.executor_plugin.name == "slurm":
                 self.submissions = Submissions()
                 atexit.register(self.submissions.close)  # runs first, so no job outlives the run
@@ -249,6 +250,15 @@ class Adapter:
 
     def _changes(self) -> dict[str, list[Change]]:
         return {path: d.changes for job, d in self._decided() for path in self._files(job)}
+
+
+def _drop_default_rate_limit(settings: Any) -> None:
+    """Under a limit, each finished job makes Snakemake go through the waiting jobs once more in
+    every second from then on, until that fills a core. No option lifts the default limit.
+    """
+    limit = settings.max_jobs_per_timespan
+    if limit and (limit.max_jobs, limit.timespan) == (100, 1):
+        settings.max_jobs_per_timespan = None
 
 
 def _as_is(path: str) -> Any:

@@ -129,6 +129,12 @@ class Cluster:
     def jobs(self, columns):
         return sorted(self("squeue", "-h", "-t", "all", "-p", "main", "-o", columns).splitlines())
 
+    def kill_strays(self):
+        """Without cgroups, Slurm loses sight of a process whose parent has ended first."""
+        for task in (task for node in NODES for task in self.tasks(node)):
+            with suppress(psutil.NoSuchProcess):
+                task.kill()
+
     def crash(self, node):
         """Kill all that runs on the node, so that nothing saves or reports anything."""
         tasks = self.tasks(node)
@@ -196,6 +202,7 @@ def slurm(need, accounting=True, cpus=2):
             cluster.set_on(node)
             cluster.start("slurmd", "-D", "-c", "-N", node, name=node)
         wait_for(lambda: cluster("sinfo", "-h", "-p", "main", "-o", "%D %T") == "2 idle", 60)
+        stack.callback(cluster.kill_strays)
         stack.callback(wait_for, lambda: not cluster("squeue", "-h"), 60)
         stack.callback(cluster, "scancel", f"--user={values['user']}")
         yield cluster

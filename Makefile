@@ -20,8 +20,9 @@ lint: .venv/lint.installed
 	$(BIN)/snakefmt --check Snakefile workflow/rules
 	$(BIN)/snakemake --lint
 
-bench: .venv/bench.installed
+bench: .venv/bench.installed demo
 	$(BIN)/python benchmarks/run.py --shares
+	$(BIN)/python docs/generate.py
 
 setup: .venv/requirements.installed
 

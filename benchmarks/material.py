@@ -1,5 +1,7 @@
 """What every benchmark works on: real photographs, and the studies' own settings."""
 
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -17,6 +19,7 @@ from echolevel.data.sources import samples
 
 ROOT = Path(__file__).resolve().parents[1]
 MODELS = ("cesn", "crnn", "clstm", "cgru", "cnn3d")
+ECHOLEVEL = [sys.executable, "-c", "from echolevel.cli import main; main()"]
 
 
 def photographs(count: int, size: int) -> np.ndarray:
@@ -39,3 +42,12 @@ def seconds(work: Callable[[], Any], trials: int, warm: bool = True) -> float:
         work()
         times.append(time.perf_counter() - started)
     return median(times)
+
+
+def command_seconds(command: list[Any], trials: int, warm: bool, cwd: Path | None = None) -> float:
+    def run() -> None:
+        done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)
+        if done.returncode:
+            raise RuntimeError(done.stdout + done.stderr)
+
+    return seconds(run, trials, warm)

@@ -65,3 +65,21 @@ def peer_states(threads: int, jax: bool = False) -> float:
         weights = weights.toarray()
     reservoir, inputs = Reservoir(W=weights, lr=LEAK, input_connectivity=1, seed=0), _inputs(4)
     return 4 * STEPS / seconds(lambda: np.asarray(reservoir.run(inputs)), 1)
+
+
+def torch_states(threads: int) -> float:
+    """The loop that one would write in torch, on the same weights and the same batch."""
+    import torch
+
+    ours, inputs = _build(threads)(), torch.from_numpy(_inputs(32)).float()
+    recurrent, projection = ours.weights.T.contiguous(), ours.input_weights.T.contiguous()
+
+    @torch.no_grad()
+    def run() -> torch.Tensor:
+        state, states = torch.zeros(len(inputs), UNITS), []
+        for drive in (inputs @ projection).unbind(1):
+            state = state.lerp(torch.addmm(drive, state, recurrent).tanh_(), LEAK)
+            states.append(state)
+        return torch.stack(states, 1)
+
+    return 32 * STEPS / seconds(run, 3)

@@ -1,7 +1,8 @@
 """Time each hot path beside its peer, and write results/benchmarks.csv.
 
-Every side runs in a process of its own, with the same threads, so that neither inherits the
-other's allocator or caches. Name cases to run only those; `--cuda` times the training on a GPU.
+Every side runs in a process of its own, with the same threads and the same allocator. Name cases
+to run only those; `--cuda` times the training on a GPU. A whole run also times the commands, for
+which the demo must have been built.
 """
 
 import argparse
@@ -12,9 +13,14 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+from command_cases import CASES as COMMANDS
 from material import MODELS, ROOT
 
 from echolevel.threads import THREAD_POOLS
+
+#: glibc keeps freed memory, as in echolevel's training jobs. Without it, NumPy's and torch's
+#: temporaries cost a page fault each, and the peers make more of them.
+ALLOCATOR = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**31 - 1)}
 
 
 class Case(NamedTuple):
@@ -44,7 +50,8 @@ def cases(device: str) -> dict[str, Case]:
         "solver_explicit": Case(
             "solver_cases", "our_explicit(10, 393)", "peer_explicit(10, 393)", "s/image", 1
         ),
-        "segment": Case("segment_cases", "ours(2)", "peer(2)", "s/image"),
+        "segment": Case("segment_cases", "ours(photographs)", "peer(photographs, 2)", "s"),
+        "segment_large": Case("segment_cases", "ours(large)", "peer(large, 2)", "s"),
         **found,
         "train_coded_cgru": Case(
             "training_cases", "coded(False, 1)", "coded(True, 1)", "frames/s", 1
@@ -54,6 +61,7 @@ def cases(device: str) -> dict[str, Case]:
         ),
         "local_esn": Case("local_esn_cases", "ours()", "peer()", "s/image", 1),
         "reservoir": Case("reservoir_cases", "our_states(2)", "peer_states(2)", "steps/s"),
+        "reservoir_torch": Case("reservoir_cases", "our_states(2)", "torch_states(2)", "steps/s"),
         "reservoir_jax": Case(
             "reservoir_cases", "our_states(2)", "peer_states(2, True)", "steps/s"
         ),
@@ -67,7 +75,7 @@ def measure(case: Case, call: str) -> float:
     output = subprocess.check_output(
         [sys.executable, "-c", program],
         cwd=Path(__file__).parent,
-        env=os.environ | limits,
+        env=os.environ | limits | ALLOCATOR,
         text=True,
     )
     return float(output.split()[-1])
@@ -89,19 +97,22 @@ def main() -> None:
         case = known[name]
         ours, peer = measure(case, case.ours), measure(case, case.peer)
         ratio = ours / peer if case.unit.endswith("/s") else peer / ours
-        rows.append([name, f"{ours:.5g}", f"{peer:.5g}", case.unit, f"{ratio:.2f}"])
+        rows.append([name, f"{ours:.5g}", f"{peer:.5g}", case.unit, f"{ratio:.2f}", case.threads])
         remark = ""
         if arguments.shares and case.module == "training_cases" and case.ours.startswith("ours"):
             work = measure(case, case.ours.replace("ours", "work_per_frame").replace(", 'cpu'", ""))
             rate = measure(case, "matrix_rate(threads)")
             remark = f"{ours * work / rate:.0%} of {rate / 1e9:.0f} GFLOP/s"
         print(*rows[-1], remark, sep="\t", flush=True)
+    for name, seconds in COMMANDS.items() if not (arguments.names or arguments.cuda) else []:
+        rows.append([name, f"{seconds():.2f}", "", "s", "", ""])
+        print(*rows[-1], sep="\t", flush=True)
     if not arguments.names:
         path = ROOT / "results" / ("benchmarks-cuda.csv" if arguments.cuda else "benchmarks.csv")
         path.parent.mkdir(exist_ok=True)
         with path.open("w", newline="") as file:
             csv.writer(file, lineterminator="\n").writerows(
-                [["case", "ours", "peer", "unit", "ratio"], *rows]
+                [["case", "ours", "peer", "unit", "ratio", "threads"], *rows]
             )
 
 

@@ -1,51 +1,48 @@
-"""A 4-megapixel photograph from its file to its mask's file. Each function returns seconds."""
+"""`echolevel segment` beside a scikit-image script, start-up included. Both give seconds."""
 
+import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from material import seconds
+from material import ECHOLEVEL, command_seconds
 from PIL import Image
 from skimage import data
 
-SIDE = 2048
+SIDE, PHOTOGRAPH = 2048, (481, 321)  # the second is the size of BSD's
+SCENES = (data.astronaut, data.chelsea, data.coffee, data.rocket, data.camera, data.coins)
 
 
-def _timed(work: Callable[[Path, Path], None], trials: int, warm: bool) -> float:
-    """Tiles of scikit-image's coins, which keep a photograph's grain and many outlines."""
+def photographs(folder: Path) -> None:
+    """200 JPEG crops of scikit-image's everyday photographs."""
+    random, scenes = np.random.default_rng(0), [Image.fromarray(scene()) for scene in SCENES]
+    for index in range(200):
+        scene = scenes[index % len(scenes)]
+        width = random.uniform(0.7, 1) * min(scene.width, 1.5 * scene.height - 1)
+        left, top = random.uniform(0, (scene.width - width, scene.height - width / 1.5))
+        crop = scene.resize(PHOTOGRAPH, box=(left, top, left + width, top + width / 1.5))
+        crop.save(folder / f"{index}.jpg", quality=90)
+
+
+def large(folder: Path) -> None:
+    """Four megapixels of tiled coins, which keep a photograph's grain and many outlines."""
+    coins = data.coins()
+    padding = [(0, SIDE - extent) for extent in coins.shape]
+    Image.fromarray(np.pad(coins, padding, mode="symmetric")).save(folder / "coins.png")
+
+
+def _timed(write: Callable[[Path], None], command: Callable[..., list], trials: int) -> float:
     with tempfile.TemporaryDirectory() as folder:
-        image = Path(folder, "coins.png")
-        coins = data.coins()
-        padding = [(0, SIDE - extent) for extent in coins.shape]
-        Image.fromarray(np.pad(coins, padding, mode="symmetric")).save(image)
-        return seconds(lambda: work(image, Path(folder, "out")), trials, warm)
+        (images := Path(folder, "images")).mkdir()
+        write(images)
+        return command_seconds(command(images, Path(folder, "out")), trials, warm=trials > 1)
 
 
-def ours(threads: int) -> float:
-    """The segment command with its defaults, in a process that has started."""
-    import os
-
-    from echolevel.cli import app
-
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:threads])
-
-    def work(image: Path, out: Path) -> None:
-        if app(["segment", str(image), "--out", str(out)], standalone_mode=False):
-            raise RuntimeError("the mask did not settle")
-
-    return _timed(work, 5, warm=True)
+def ours(write: Callable[[Path], None]) -> float:
+    return _timed(write, lambda images, out: [*ECHOLEVEL, "segment", images, "--out", out], 3)
 
 
-def peer(threads: int) -> float:
-    """scikit-image's Chan-Vese from Otsu's mask, in single precision, to its own default stop."""
-    from skimage.filters import threshold_otsu
-    from skimage.segmentation import chan_vese
-
-    def work(image: Path, out: Path) -> None:
-        grey = np.asarray(Image.open(image), np.float32)
-        start = (grey > threshold_otsu(grey)) - np.float32(0.5)
-        mask = chan_vese(grey, mu=0.2, init_level_set=start, max_num_iter=100)
-        Image.fromarray(mask).save(out, "PNG")
-
-    return _timed(work, 1, warm=False)
+def peer(write: Callable[[Path], None], threads: int) -> float:
+    script = Path(__file__).with_name("skimage_script.py")
+    return _timed(write, lambda images, out: [sys.executable, script, images, out, threads], 1)

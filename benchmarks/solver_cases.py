@@ -1,23 +1,24 @@
 """The solver beside scikit-image's and a NumPy one. Each function returns seconds per image."""
 
+import numpy as np
 from material import photographs, seconds
 
 
 def ours(count: int, size: int, threads: int) -> float:
     from echolevel import chan_vese
 
-    images = photographs(count, size) / 255
+    images = photographs(count, size) / np.float32(255)
     return seconds(lambda: chan_vese(images, threads=threads), 9) / count
 
 
 def peer(count: int, size: int, threads: int) -> float:
-    """The last mask alone, from the double-precision images that scikit-image's readers give."""
+    """The last mask alone, in single precision as ours is."""
     from skimage.segmentation import chan_vese
 
     from echolevel.solver.start import initial_level_set
 
-    images = photographs(count, size) / 255
-    start = initial_level_set((size, size), "checkerboard", 4).astype(float)
+    images = photographs(count, size) / np.float32(255)
+    start = initial_level_set((size, size), "checkerboard", 4)
 
     def solve() -> None:
         for image in images:

@@ -81,16 +81,32 @@ def work_per_frame(study: str, model: str, threads: int) -> float:
     return counter.get_total_flops() / (len(masks) * (masks.shape[1] - 1))
 
 
+def _as_an_expert_would(network: torch.nn.Module) -> torch.nn.Module:
+    """Convolutions in channels-last, which their activations then take on."""
+    for layer in network.modules():
+        if isinstance(layer, torch.nn.Conv2d):
+            layer.to(memory_format=torch.channels_last)
+        elif isinstance(layer, torch.nn.Conv3d):
+            layer.to(memory_format=torch.channels_last_3d)
+    return network
+
+
+def _autocast(device: str) -> torch.autocast:
+    return torch.autocast(device, torch.bfloat16, has_bfloat16(device))
+
+
 def peer(study: str, model: str, threads: int, device: str = "cpu") -> float:
-    torch.set_num_threads(threads)
+    prepare_device(device, threads)
     settings = settings_of(study, model)
     training, options = settings.training, settings.model.options
     images, frames = _data(training, options["dense"], device)
     image = ((torch.from_numpy(images) / 255 - 0.5) / 0.25).to(device)
     masks = torch.from_numpy(frames).float().to(device)
-    network = stock_network(model, options["dense"], options["dropout"]).to(device)
+    network = _as_an_expert_would(stock_network(model, options["dense"], options["dropout"])).to(
+        device
+    )
     trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
-    shared = {"lr": training.learning_rate, "weight_decay": training.weight_decay}
+    shared = {"lr": training.learning_rate, "weight_decay": training.weight_decay, "fused": True}
     if training.optimiser == "sgd":
         optimiser = torch.optim.SGD(trained, momentum=training.momentum, **shared)
     else:
@@ -101,11 +117,12 @@ def peer(study: str, model: str, threads: int, device: str = "cpu") -> float:
         state = None
         for first in range(0, masks.shape[1] - 1, training.bptt):
             window = masks[:, first : first + training.bptt + 1]
-            logits, state = network(image, window[:, :-1], state)
+            with _autocast(device):
+                logits, state = network(image, window[:, :-1], state)
             optimiser.zero_grad()
-            binary_cross_entropy_with_logits(logits, window[:, 1:]).backward()
+            binary_cross_entropy_with_logits(logits.float(), window[:, 1:]).backward()
             if training.clip:
-                torch.nn.utils.clip_grad_norm_(trained, training.clip)
+                torch.nn.utils.clip_grad_norm_(trained, training.clip, foreach=True)
             optimiser.step()
             state = tuple(x.detach() for x in state) if isinstance(state, tuple) else state.detach()
 
@@ -117,18 +134,19 @@ def coded(stock: bool, threads: int, frames: int = 2, width: int = 512) -> float
     images = photographs(32, 64)
     masks = chan_vese(images, 80)[:, 80 - frames :]
     image, sequence = _held(images, masks, torch.device("cpu")).batch(slice(None))
+    prepare_device("cpu", threads)
     if stock:
-        torch.set_num_threads(threads)
-        network = CodedRecurrent(width)
-        optimiser = torch.optim.SGD(network.parameters(), 0.1, momentum=0.9)
+        network = _as_an_expert_would(CodedRecurrent(width))
+        optimiser = torch.optim.SGD(network.parameters(), 0.1, momentum=0.9, fused=True)
 
         def step() -> None:
             optimiser.zero_grad()
-            absolute_error(network(image, sequence[:, :-1]), sequence[:, -1]).backward()
+            with _autocast("cpu"):
+                output = network(image, sequence[:, :-1])
+            absolute_error(output.float(), sequence[:, -1]).backward()
             optimiser.step()
 
         return _rate(step, masks, "cpu")
-    prepare_device("cpu", threads)
     keys = dict(target_frame=80, input_frames=frames, loss="absolute_error", weight_decay=0)
     training = settings_of("thesis", "cgru").training.model_copy(update=keys)
     descent = Descent(CodedCGRU(64, CodedRecurrentOptions(units=width)), training)

@@ -1,6 +1,7 @@
 """Rewrite the generated parts of the README and the pages, between their markers.
 
-The results come from results/published, and the reference from the configuration's schema.
+The results come from results/published, the timings from results/benchmarks.csv, and the reference
+from the configuration's schema.
 """
 
 import csv
@@ -18,7 +19,7 @@ from echolevel.report.catalogue import DATASETS
 
 ROOT = Path(__file__).resolve().parents[1]
 PUBLISHED = ROOT / "results" / "published"
-PAGES = ("README.md", "docs/results.md", "docs/configuration.md")
+PAGES = ("README.md", "docs/results.md", "docs/configuration.md", "docs/performance.md")
 BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 SECTIONS: dict[str, type[BaseModel]] = {
@@ -162,6 +163,35 @@ def options() -> str:
     return grid(["Option", "Models", "Default", "Meaning"], rows)
 
 
+def timed() -> list[dict[str, str]]:
+    with (ROOT / "results" / "benchmarks.csv").open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def benchmarks() -> str:
+    def figure(text: str) -> str:
+        return f"{float(text):,.0f}" if float(text) >= 100 else f"{float(text):.3g}"
+
+    rows = (
+        [
+            f"`{r['case']}`",
+            r["threads"],
+            figure(r["ours"]),
+            figure(r["peer"]),
+            r["unit"],
+            f"{float(r['ratio']):.1f}",
+        ]
+        for r in timed()
+        if r["peer"]
+    )
+    return grid(["Case", "Threads", "Ours", "Peer", "Unit", "Ratio"], rows)
+
+
+def commands() -> str:
+    rows = ([row["case"], f"{float(row['ours']):.1f}"] for row in timed() if not row["peer"])
+    return grid(["Command", "Seconds"], rows)
+
+
 BLOCKS: dict[str, Callable[[], str]] = {
     "headline": headline,
     "thesis_models": thesis_models,
@@ -170,6 +200,8 @@ BLOCKS: dict[str, Callable[[], str]] = {
     "budgets": budgets,
     "run": run,
     "keys": keys,
+    "benchmarks": benchmarks,
+    "commands": commands,
     "options": options,
 }
 

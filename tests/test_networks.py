@@ -7,6 +7,7 @@ from stock import stock_network
 from torch.nn.functional import binary_cross_entropy_with_logits as bce
 
 from echolevel.models.layers import RectifiedDropout, signed_distance
+from echolevel.models.patch_conv import patch_conv2d
 
 WIDTH = 24
 OPTIONS = {kind: dict(units=WIDTH) for kind in ("crnn", "clstm", "cgru")} | {
@@ -73,3 +74,14 @@ def test_signed_distance_matches_scipy():
     expected = (distance_transform_edt(mask) - distance_transform_edt(~mask)).clip(-8, 8) / 8
     found = signed_distance(torch.tensor(mask).float()[None, None])[0, 0]
     torch.testing.assert_close(found, torch.tensor(expected).float())
+
+
+@pytest.mark.parametrize("height, width, stride", [(13, 13, 2), (14, 18, 2), (7, 9, 1)])
+def test_the_patch_convolution_and_its_gradients_are_torchs(height, width, stride):
+    torch.manual_seed(0)
+    shapes = (3, 5, height, width), (4, 5, 7, 7), (4,)
+    given = [torch.randn(shape, dtype=torch.float64, requires_grad=True) for shape in shapes]
+    ours, theirs = patch_conv2d(*given, stride), torch.nn.functional.conv2d(*given, stride)
+    pull = torch.randn_like(theirs)
+    torch.testing.assert_close(ours, theirs)
+    torch.testing.assert_close(*(torch.autograd.grad(y, given, pull) for y in (ours, theirs)))

@@ -14,6 +14,7 @@ from echolevel import read_image, segment
 from echolevel.commands.segment_array import UnsettledWarning
 from echolevel.errors import UserError
 from echolevel.segmentation import threshold
+from echolevel.segmentation.order import median_3x3, quantiles
 from echolevel.segmentation.segmenter import SIDES
 from echolevel.segmentation.settling import lowest_in_energy
 
@@ -148,3 +149,11 @@ def test_a_roll_out_that_drifts_away_gives_its_best_mask():
     assert best.step == 3 and best.settled and np.array_equal(best.mask, DISC)
     assert not lowest_in_energy(masks[:3], DISC.astype(np.float32), 0.2).settled
     assert not lowest_in_energy([(X + Y) % 2 == 0] * 40, DISC.astype(np.float32), 0.2).settled
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 6), (7, 9), (40, 31)])
+def test_medians_and_quantiles_are_numpys_and_scipys(shape):
+    values = np.random.default_rng(0).integers(0, 30, shape).astype(np.float32)
+    shares = [0, 0.01, 0.5, 0.99, 1]
+    assert quantiles(values, shares) == pytest.approx(np.quantile(values, shares))
+    assert np.array_equal(median_3x3(values), ndimage.median_filter(values, 3))

@@ -148,6 +148,7 @@ def segment(
     ] = False,
 ) -> None:
     """Write a mask for each image, at the image's own size. White is the object."""
+    limit_threads(1)  # the command spreads images, or the bands of one, over the cores itself
     from echolevel.commands.segment import Batch
     from echolevel.commands.segment_paths import output_endings
     from echolevel.fitting.segmenter import open_segmenter

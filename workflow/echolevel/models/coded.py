@@ -18,6 +18,7 @@ from echolevel.models.clstm import LSTMCell
 from echolevel.models.crnn import ElmanCell
 from echolevel.models.encoder import Block, FrameConv
 from echolevel.models.layers import PixelZScore
+from echolevel.models.patch_conv import PatchConv
 from echolevel.models.precision import products
 from echolevel.models.reservoir import Reservoir
 
@@ -34,7 +35,7 @@ class CodedEncoder(nn.Module):
         super().__init__()
         self.z_score = PixelZScore(size) if options.pixel_z_score else nn.Identity()
         self.block1 = Block(FrameConv(2, 64, 7, stride=2), 64, options.dropout)
-        self.block2 = Block(nn.Conv2d(64, 128, 7, stride=2), 128, options.dropout)
+        self.block2 = Block(PatchConv(64, 128, 7, stride=2), 128, options.dropout)
         self.block2.conv.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.block1.norm.momentum = self.block2.norm.momentum = options.norm_momentum
         self.features = 128 * _reduced(size) ** 2

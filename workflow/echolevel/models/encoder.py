@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn.functional import conv2d
 
 from echolevel.models.layers import RectifiedDropout, even_pixels, mask_channel
+from echolevel.models.patch_conv import PatchConv
 
 
 class FrameConv(nn.Conv2d):
@@ -59,7 +60,7 @@ class Encoder(nn.Module):
         super().__init__()
         self.mask_input = mask_input
         self.block1 = Block(FrameConv(2, 32, 7, stride=2, dilation=2), 64, dropout)
-        self.block2 = Block(nn.Conv2d(64, 128, 7, stride=2), 128, dropout)
+        self.block2 = Block(PatchConv(64, 128, 7, stride=2), 128, dropout)
         self.block2.conv.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         pooled = ((size - 13) // 2 + 1) // 2
         self.features = 128 * (((pooled - 7) // 2 + 1) // 2) ** 2

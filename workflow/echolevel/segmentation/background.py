@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from echolevel.data.masks import Mask
 from echolevel.data.reader import Grey
+from echolevel.segmentation.order import median_3x3, quantiles
 from echolevel.segmentation.threshold import object_is_bright, otsu, sample, without_extremes
 
 FIT_SIDE = 128  # the lighting is fitted on a grid of about this many pixels a side
@@ -20,7 +20,7 @@ _NEIGHBOURS = np.array([(y, x) for y in (-1, 0, 1) for x in (-1, 0, 1) if y or x
 
 def without_hot_pixels(image: Grey) -> Grey:
     """Replace each lone pixel that lies far outside the image's range by its neighbours' median."""
-    low, high = np.quantile(sample(image), [0.01, 0.99]).astype(np.float32)
+    low, high = quantiles(sample(image), [0.01, 0.99])
     gap = (high - low) / 2
     rows, columns = np.nonzero((image < low - gap) | (image > high + gap))
     if gap == 0 or not len(rows):
@@ -42,7 +42,7 @@ def evenly_lit(image: Grey, side: str) -> Grey:
         return image
     rows, columns = (np.linspace(0, n - 1, min(n, FIT_SIDE), dtype=int) for n in image.shape)
     y, x = (np.vander(np.linspace(-1, 1, n), 3, increasing=True) for n in image.shape)
-    terms = np.dstack([np.outer(y[rows, i], x[columns, j]) for i, j in POWERS])
+    terms = np.array([np.outer(y[rows, i], x[columns, j]).ravel() for i, j in POWERS])
     weights = _lighting(without_extremes(image[np.ix_(rows, columns)]), terms, side)
     if not weights.any():
         return image
@@ -52,17 +52,20 @@ def evenly_lit(image: Grey, side: str) -> Grey:
 
 
 def _lighting(image: Grey, terms: NDArray[Any], side: str) -> NDArray[Any]:
-    """The weight of each term: the best of a few fits, each alternating with a threshold."""
+    """A weight for each row of ``terms``: the best of some fits that alternate with a cut."""
     everywhere = np.ones(image.shape, bool)
     margin, width = everywhere.copy(), min(image.shape) // MARGIN
     margin[width:-width, width:-width] = False
 
-    def fit(columns: NDArray[Any], where: Mask) -> NDArray[Any]:
-        known = columns[where]
-        return np.linalg.lstsq(known.T @ known, known.T @ image[where], rcond=None)[0]
+    def fit(rows: NDArray[Any], where: Mask) -> NDArray[Any]:
+        known = rows * where.ravel()
+        return np.linalg.lstsq(known @ rows.T, known @ image.ravel(), rcond=None)[0]
+
+    def less(weights: NDArray[Any]) -> Grey:
+        return image - (weights @ terms).astype(np.float32).reshape(image.shape)
 
     def objects(weights: NDArray[Any]) -> Mask:
-        rest = image - terms @ weights
+        rest = less(weights)
         bright = rest > otsu(rest)[0]
         return bright if object_is_bright(bright, side) else ~bright
 
@@ -73,12 +76,12 @@ def _lighting(image: Grey, terms: NDArray[Any], side: str) -> NDArray[Any]:
 
     def to_both_levels(weights: NDArray[Any]) -> NDArray[Any]:
         for _ in range(FIT_ROUNDS):
-            weights = fit(np.dstack([terms, objects(weights)]), everywhere)[:-1]
+            weights = fit(np.vstack([terms, objects(weights).ravel()]), everywhere)[:-1]
         return weights
 
     def judged(weights: NDArray[Any]) -> tuple[float, float]:
         """The variance left within the object and within the ground, and Otsu's separation."""
-        rest = ndimage.median_filter(image - terms @ weights, 3)  # grain is the same in every fit
+        rest = median_3x3(less(weights))  # grain is the same in every fit
         separation = otsu(rest)[1]
         return rest.var() * (1 - separation), separation
 
@@ -88,7 +91,7 @@ def _lighting(image: Grey, terms: NDArray[Any], side: str) -> NDArray[Any]:
     # The margin is the safest guide, as a large object misleads a fit to the whole image. But it
     # cannot show a bright centre, and an object may cross it. Each other fit has a handicap.
     handicapped = [
-        (to_ground_and_margin(np.pad(fit(terms[..., :3], margin), (0, 3))), 1),
+        (to_ground_and_margin(np.pad(fit(terms[:3], margin), (0, 3))), 1),
         (flat, 1.1),
         (to_ground_and_margin(fit(terms, everywhere)), 1.4),
         (to_both_levels(flat), 1.4),

@@ -7,6 +7,7 @@ from scipy import ndimage
 
 from echolevel.data.reader import Grey
 from echolevel.segmentation.background import evenly_lit, without_hot_pixels
+from echolevel.segmentation.order import median
 from echolevel.segmentation.threshold import (
     SAMPLE,
     TAIL,
@@ -44,7 +45,7 @@ def scaled(image: Grey, side: str) -> Scaled:
     values = sample(smooth)
     for _ in range(3):
         ground, spread = centre_and_spread(_part(smooth, values, threshold, above=False))
-        level = centre_and_spread(_part(smooth, values, threshold, above=True))[0]
+        level = median(sample(_part(smooth, values, threshold, above=True)))
         # It is not lowered into the ground's noise, where a small object would be outnumbered.
         threshold = max((ground + level) / 2, min(threshold, ground + (TAIL - 1) * spread))
     contrast = 2 * (threshold - ground)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from echolevel.data.masks import Mask
 from echolevel.data.reader import Grey
+from echolevel.segmentation.order import median
 
 SAMPLE = 2**18  # pixels that a statistic of a large image is taken from
 EXTREME = 2e-4  # the share of pixels at each end that may not set the range
@@ -25,7 +26,8 @@ def sample(image: NDArray[Any]) -> NDArray[Any]:
 
 
 def without_extremes(values: NDArray[Any]) -> NDArray[Any]:
-    return values.clip(*np.quantile(values, [EXTREME, 1 - EXTREME], method="nearest"))
+    ordered, cut = np.sort(values, axis=None), round(EXTREME * (values.size - 1))
+    return values.clip(ordered[cut], ordered[-1 - cut])
 
 
 def otsu(values: NDArray[Any]) -> tuple[float, float]:
@@ -53,8 +55,8 @@ def object_is_bright(bright: Mask, side: str) -> bool:
 
 def centre_and_spread(values: NDArray[Any]) -> tuple[float, float]:
     """The median, and a standard deviation that outliers do not change."""
-    centre = np.median(values := sample(values))
-    return float(centre), MAD * float(np.median(np.abs(values - centre)))
+    centre = median(values := sample(values))
+    return centre, MAD * median(np.abs(values - centre))
 
 
 def first_threshold(image: Grey, side: str) -> tuple[float, float]:
@@ -68,7 +70,7 @@ def first_threshold(image: Grey, side: str) -> tuple[float, float]:
         reach = TAIL * spread
         tails = {"bright": image[image > centre + reach], "dark": image[image < centre - reach]}
         if len(tail := tails.get(side, max(tails.values(), key=len))):
-            level = float(np.median(tail))
+            level = median(tail)
             away = max(abs(level - centre) / 2, (TAIL - 1) * spread)
             return centre + math.copysign(away, level - centre), abs(level - centre)
     if separation == 0:

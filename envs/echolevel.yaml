@@ -8,7 +8,6 @@ dependencies:
       - filelock==4.7.0
       - imagecodecs==2026.3.6
       - jinja2==3.1.6
-      - markdown-it-py==4.4.0
       - matplotlib==3.11.2
       - networkx==3.6.1
       - numba==0.68.1

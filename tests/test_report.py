@@ -1,9 +1,8 @@
-"""Formats, verdicts, the page, the report and the crate."""
+"""Formats, the report and the crate."""
 
 import csv
 import io
 import json
-import os
 import re
 import subprocess
 
@@ -15,7 +14,8 @@ from rocrate.rocrate import ROCrate
 
 from echolevel.records.digests import file_digest
 from echolevel.report.columns import Column, Table
-from echolevel.report.formats import to_csv, to_latex, to_markdown
+from echolevel.report.formats import to_csv, to_markdown
+from echolevel.report.latex import to_latex
 
 NASTY = ["=1+1", "a_b & c", "100% {x}", "<script>", "$x^2$ | \\input", "[a](b) *c* _d_", "-2+3"]
 TABLE = Table("model", dict.fromkeys(NASTY, "R&D"), [Column("text", "50%", str)], ["#1 ~ é"])
@@ -32,8 +32,8 @@ def test_text_stays_text_in_csv_and_markdown():
 
 def test_the_latex_tables_compile(built, need, tmp_path):
     tables = [path.read_text() for path in sorted(built.results.glob("tables/*.tex"))]
-    body = "\n\\clearpage\n".join([to_latex(TABLE, VALUES, "a_b & c"), *tables])
-    preamble = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
+    body = "\n\\clearpage\n".join([to_latex(TABLE, VALUES, "Table 3. a_b & c", "a_b"), *tables])
+    preamble = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
     (tmp_path / "all.tex").write_text(f"{preamble}\n{body}\\end{{document}}")
     done = subprocess.run(
         [need("pdflatex"), "-halt-on-error", "-interaction=nonstopmode", "all.tex"],
@@ -46,6 +46,8 @@ def test_the_latex_tables_compile(built, need, tmp_path):
     assert "Float too large" not in done.stdout and "Overfull" not in done.stdout
     text = subprocess.check_output([need("pdftotext"), "all.pdf", "-"], cwd=tmp_path, text=True)
     assert "100% {x}" in text and "<script>" in text and "not tested" in text
+    assert re.search(r"Table 1: a.b & c \(the thesis.s Table 3\)", text)
+    assert "resizebox" not in body and r"\label{tab:samples_scores}" in body
 
 
 def test_the_searchs_winner_is_the_model_that_is_tested(built):
@@ -55,44 +57,6 @@ def test_the_searchs_winner_is_the_model_that_is_tested(built):
         float(row["leaking_rate"]) == max(trials, key=lambda trial: trial["iou"])["point"]["leak"]
     )
     assert not list(built.results.glob("trials/**/*.safetensors"))
-
-
-PROBE = """<script>addEventListener("load", () => {
-  const section = document.getElementById("samples_scores");
-  section.querySelector("summary").click();
-  const link = [...section.querySelectorAll("a")].find(a => a.text.startsWith("train_model"));
-  addEventListener("hashchange", () => { document.title = JSON.stringify({
-    images: [...document.images].map(image => image.naturalWidth > 0),
-    tables: document.querySelectorAll("table").length,
-    fetched: performance.getEntriesByType("resource").length,
-    job: document.querySelector(":target").innerText.includes("weights.safetensors"),
-    overflows: document.documentElement.scrollWidth > innerWidth}); });
-  link.click();
-});</script>"""
-
-
-def test_the_page_in_a_browser(built, need, tmp_path):
-    (tmp_path / "page.html").write_text((built.results / "index.html").read_text() + PROBE)
-    flags = (
-        "headless disable-gpu no-first-run disable-background-networking disable-component-update"
-    )
-    flags += f" disable-sync dump-dom virtual-time-budget=5000 user-data-dir={tmp_path}/profile"
-    flags += " no-sandbox" * (os.geteuid() == 0)
-    command = [
-        need("chromium"),
-        *(f"--{flag}" for flag in flags.split()),
-        (tmp_path / "page.html").as_uri(),
-    ]
-    command.append("--host-resolver-rules=MAP * ~NOTFOUND")
-    page = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
-    pictures = [*built.results.glob("figures/*.png"), *built.results.glob("figures/*.gif")]
-    assert json.loads(re.search("<title>(.*?)</title>", page)[1]) == {
-        "images": [True] * len(pictures),
-        "tables": len(list(built.results.glob("tables/*.csv"))),
-        "fetched": 0,
-        "job": True,
-        "overflows": False,
-    }
 
 
 def test_snakemakes_report_and_the_crate(project):

@@ -30,13 +30,14 @@ CAPTION = dict(caption="../captions/result.rst", subcategory="{study}", labels={
 
 
 rule write_table:
-    """One table as CSV, Markdown and LaTeX."""
+    """One table as CSV, Markdown, LaTeX and HTML."""
     input:
         **tracked(**studies.read_by("write_table", READABLE)),
     output:
         csv=report("results/{study}/tables/{name}.csv", category="Tables", **CAPTION),
         md="results/{study}/tables/{name}.md",
         tex="results/{study}/tables/{name}.tex",
+        html="results/{study}/tables/{name}.html",
         record="results/{study}/provenance/write_table/{name}.json",
     log:
         "results/{study}/logs/write_table/{name}.log",

@@ -12,7 +12,7 @@ from echolevel import PUBLIC
 from echolevel.errors import UserError
 from echolevel.home import PACKAGE
 
-RESOURCES = (".mplstyle", ".html", ".csv")
+RESOURCES = (".mplstyle", ".html", ".css", ".js", ".csv")
 #: Settings reach a job as values, which are compared on their own. So their declarations do not
 #: count as its code, and a new key reruns nothing. config/grid.py computes, and does count.
 DECLARATIONS = re.compile(r"echolevel/config/(?!grid\.py)")

@@ -154,7 +154,7 @@ ENTRIES = (
     Entry("rollout", FIGURE, "IoU against roll-out step", "scores",
           trained_and("copy", "threshold"), target="rollout"),
     Entry("thresholds", FIGURE, "next-step scores against the decision threshold", "scores",
-          trained, target="thresholds"),
+          trained_and("copy"), target="thresholds"),
     Entry("evolution", ANIMATION, "the solver and each model's roll-out", "examples shown",
           trained, target="animation", picture=True),
     Entry("sweep", TABLE, "the points of the reservoir sweep", "sweep",

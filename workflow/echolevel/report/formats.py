@@ -1,8 +1,9 @@
-"""A computed table as CSV, Markdown and LaTeX, in each of which text stays text."""
+"""A computed table as CSV, Markdown and HTML, in each of which text stays text."""
 
 import math
 import re
 from collections.abc import Callable, Iterator
+from html import escape
 from typing import Any
 
 import pandas as pd
@@ -10,23 +11,7 @@ import pandas as pd
 from echolevel.report.columns import GROUPS, SUFFIXES, Column, Table
 from echolevel.report.statistics import Estimate
 
-WIDE = 40  # characters; LaTeX wraps a column with longer cells
-
-_LATEX = {char: "\\" + char for char in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "]": "{]}",
-    "±": r"$\pm$",
-}
-
-
-def latex_text(text: str) -> str:
-    return "".join(_LATEX.get(char, char) for char in " ".join(text.split()))
+INTERVAL, SMALL = re.compile(r"(?<=\d) (\[-?[\d.]+, -?[\d.]+\].*)$"), r" <small>\1</small>"
 
 
 def markdown_text(text: str) -> str:
@@ -76,56 +61,49 @@ def to_csv(table: Table, frame: pd.DataFrame, study: str) -> str:
     return cells.to_csv(index_label=table.key, lineterminator="\n")
 
 
-def _grid(
+def _visible(table: Table, frame: pd.DataFrame) -> list[Column]:
+    return [c for c in table.columns if c.heading and any(shown(c, v) for v in frame[c.name])]
+
+
+def grid(
     table: Table, frame: pd.DataFrame, escape: Callable[[str], str]
 ) -> Iterator[list[str] | str]:
     """The headings, then each row, and a lone text wherever a group begins."""
-    columns = {c.heading: [shown(c, v) for v in frame[c.name]] for c in table.columns if c.heading}
-    texts = pd.DataFrame(columns, frame.index, dtype=object)
-    texts = texts.loc[:, (texts != "").any()].map(escape)
-    yield [table.key.capitalize(), *map(escape, texts.columns)]
+    columns = _visible(table, frame)
+    yield [table.key.capitalize(), *(escape(str(c.heading)) for c in columns)]
     last = None
     for row, group in table.rows.items():
         if group is not None and group != last:
             yield escape(GROUPS.get(group, group))
         last = group
-        yield [escape(row), *texts.loc[row]]
+        yield [escape(row), *(escape(shown(c, frame.at[row, c.name])) for c in columns)]
 
 
 def to_markdown(table: Table, frame: pd.DataFrame, title: str) -> str:
-    head, *body = _grid(table, frame, markdown_text)
+    head, *body = grid(table, frame, markdown_text)
     rows = [head, ["---"] * len(head)]
     rows += [[f"**{r}**"] + [""] * (len(head) - 1) if isinstance(r, str) else r for r in body]
-    grid = "\n".join("| " + " | ".join(row) + " |" for row in rows)
+    lines = "\n".join("| " + " | ".join(row) + " |" for row in rows)
     return (
-        "\n\n".join([f"**{markdown_text(title)}**", grid, *map(markdown_text, table.notes)]) + "\n"
+        "\n\n".join([f"**{markdown_text(title)}**", lines, *map(markdown_text, table.notes)]) + "\n"
     )
 
 
-def to_latex(table: Table, frame: pd.DataFrame, title: str) -> str:
-    head, *body = _grid(table, frame, latex_text)
-    cells = zip(*(row for row in body if isinstance(row, list)), strict=True)
-    longest = [max(map(len, column)) for column in cells]
-    form = "".join("l" if n <= WIDE else "p{7cm}" if n <= 3 * WIDE else "p{11cm}" for n in longest)
-    rows = [
-        rf"\midrule \multicolumn{{{len(head)}}}{{l}}{{\emph{{{row}}}}} \\"
-        if isinstance(row, str)
-        else " & ".join(row) + r" \\"
-        for row in body
-    ]
-    lines = [
-        "% Needs the packages booktabs and graphicx.",
-        r"\begin{table}[htbp]",
-        r"\centering\small",
-        rf"\textbf{{{latex_text(title)}}}\par\smallskip",  # a caption would add a second number
-        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"\begin{{tabular}}{{{form}}}",
-        r"\toprule",
-        " & ".join(head) + (r" \\" if isinstance(body[0], str) else r" \\ \midrule"),
-        *rows,
-        r"\bottomrule",
-        r"\end{tabular}}",
-        rf"\par\smallskip\raggedright\footnotesize {latex_text(' '.join(table.notes))}",
-        r"\end{table}",
-    ]
-    return "\n".join(lines) + "\n"
+def to_html(table: Table, frame: pd.DataFrame) -> str:
+    """For the page. Each cell names its row and column, by which the page finds its sources."""
+    head, *body = grid(table, frame, escape)
+    names, rows, lines = [c.name for c in _visible(table, frame)], iter(table.rows), []
+    for row in body:
+        if isinstance(row, str):
+            lines.append(f'<tr><th colspan="{len(head)}">{row}</th></tr>')
+            continue
+        cells = (
+            f'<td data-column="{escape(name)}">{INTERVAL.sub(SMALL, text)}</td>'
+            for name, text in zip(names, row[1:], strict=True)
+        )
+        first = f'<tr data-row="{escape(next(rows))}"><th scope="row">{row[0]}</th>'
+        lines.append(f"{first}{''.join(cells)}</tr>")
+    headings = "".join(f"<th>{text}</th>" for text in head)
+    top = f'<div class="wide"><table><thead><tr>{headings}</tr></thead><tbody>'
+    notes = (f'<p class="note">{escape(note)}</p>' for note in table.notes)
+    return "\n".join([top, *lines, "</tbody></table></div>", *notes]) + "\n"

@@ -1,21 +1,32 @@
-"""The page stage: a study's tables, figures and their provenance in one HTML file."""
+"""The page stage: a study's findings, tables, figures and provenance in one HTML file."""
 
 import base64
-import json
+import csv
+import io
+import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from jinja2 import Environment
-from markdown_it import MarkdownIt
 from markupsafe import Markup
+from PIL import Image, ImageSequence
 
+from echolevel.config.design import base_name
 from echolevel.config.report import PageSettings
 from echolevel.files import write_text
 from echolevel.records.chain import Chains
 from echolevel.records.record import Record, load_record
+from echolevel.report.catalogue import dataset_title
+from echolevel.report.findings import TERMS, THESIS, Findings
+from echolevel.report.page_jobs import JobIndex
+from echolevel.report.tables.claims import NOTE
+from echolevel.report.verdicts import RULE
 from echolevel.task import Task
 
-FIRST = ("claims", "scores")  # the parts that lead their section
+FIRST = ("claims", "reproduction", "scores", "human", "evolution")  # these lead their section
+OVERVIEW = "Across the datasets"
+MOST_FRAMES = 51
 
 
 class Item(NamedTuple):
@@ -24,40 +35,108 @@ class Item(NamedTuple):
     root: Path
     record: Record
 
+    @property
+    def name(self) -> str:
+        return self.record.job.partition("/")[2]
 
-def _content(item: Item) -> dict[str, Any]:
-    outputs = {name: item.root / output.path for name, output in item.record.outputs.items()}
-    if "md" in outputs:
-        markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
-        _title, _, table = outputs["md"].read_bytes().decode().partition("\n")
-        return {"table": Markup(markdown.render(table))}
-    suffix = "png" if "png" in outputs else "gif"
-    encoded = base64.b64encode(outputs[suffix].read_bytes()).decode()
-    return {"image": f"data:image/{suffix};base64,{encoded}"}
+    def path(self, output: str) -> Path:
+        return self.root / self.record.outputs[output].path
+
+
+def _embedded(png: bytes) -> str:
+    return "data:image/png;base64," + base64.b64encode(png).decode()
+
+
+def _frames(path: Path) -> Iterator[str]:
+    """Evenly spaced frames of an animation, with the last one."""
+    with Image.open(path) as animation:
+        last = getattr(animation, "n_frames", 1) - 1
+        wanted = {round(index * last / (MOST_FRAMES - 1)) for index in range(MOST_FRAMES)}
+        for index, frame in enumerate(ImageSequence.Iterator(animation)):
+            if index in wanted:
+                frame.convert("L").save(png := io.BytesIO(), "PNG")
+                yield _embedded(png.getvalue())
+
+
+def _claims(item: Item, items: list[Item]) -> Iterator[dict[str, Any]]:
+    """Each claim, with the tables that hold most of what its verdict read."""
+    record, paths = item.record, [entry.path for entry in item.record.inputs.values()]
+    others = [other for other in items if other.record is not record and other.record.cells]
+    held = {other.name: {entry.path for entry in other.record.inputs.values()} for other in others}
+    with item.path("csv").open(encoding="utf-8", newline="") as file:
+        for claim in csv.DictReader(file):
+            read = {paths[index] for index in record.cells[claim["claim"]]["verdict"]}
+            links = []
+            while other := max(
+                (other for other in others if read & held[other.name]),
+                key=lambda o: (len(read & held[o.name]), o.record.settings["part"] in FIRST),
+                default=None,
+            ):
+                links.append(other)
+                read -= held[other.name]
+            yield claim | {"findings": claim["evidence"].split("; "), "links": links}
+
+
+def _content(item: Item, items: list[Item]) -> dict[str, Any]:
+    outputs = item.record.outputs
+    if item.record.settings["part"] == "claims":
+        return {"claims": list(_claims(item, items))}
+    if "html" in outputs:
+        return {"table": Markup(item.path("html").read_bytes().decode())}
+    if "gif" in outputs:
+        return {"frames": list(_frames(item.path("gif")))}
+    return {"image": _embedded(item.path("png").read_bytes())}
+
+
+def _section(record: Record, study: str) -> str:
+    if record.study != study:
+        return f"Pictures from the study {record.study}"
+    return dataset_title(dataset) if (dataset := record.settings["dataset"]) else OVERVIEW
+
+
+def _in_the_menu(record: Record) -> tuple[str, str]:
+    """Its number in the thesis, if it has one, and its title without the dataset."""
+    title, dataset = record.settings["title"], record.settings["dataset"]
+    number, _, rest = (
+        title.partition(". ") if title.startswith(("Table ", "Figure ")) else ("", "", title)
+    )
+    rest = rest.removeprefix(dataset_title(base_name(dataset or ""))).lstrip(":, ")
+    return number, rest[0].upper() + rest[1:]
 
 
 def render(study: str, about: str, items: list[Item], remark: str = "") -> str:
-    sections: dict[str, list[dict[str, Any]]] = {"Overview": []}
-    jobs: dict[str, Record] = {}
+    """The page lies in the folder of the first item."""
+    top, index = items[0].root, JobIndex()
     chains = {root: Chains(root) for root, _ in items}
-    for item in items:
+    sections: dict[str, list[dict[str, Any]]] = {OVERVIEW: []}
+    order = {part: place for place, part in enumerate(FIRST)}
+    for item in sorted(items, key=lambda item: order.get(item.record.settings["part"], len(order))):
         record = item.record
-        sources = {f"{job.study}/{job.job}": job for job in chains[item.root].of(record)}
-        jobs |= sources
-        if record.study != study:
-            section = f"Pictures from the study {record.study}"
-        else:
-            section = record.settings["dataset"] or "Overview"
-        entry = {"name": record.job.partition("/")[2], "record": record, "sources": list(sources)}
-        sections.setdefault(section, []).append(entry | _content(item))
-    for entries in sections.values():
-        entries.sort(key=lambda entry: entry["record"].settings["part"] not in FIRST)
+        files = {kind: Path(os.path.relpath(item.path(kind), top)) for kind in record.outputs}
+        entry = {
+            "item": item,
+            "job": index.add(record, chains[item.root]),
+            "menu": _in_the_menu(record),
+            "files": {kind: path.as_posix() for kind, path in files.items() if kind != "html"},
+        }
+        sections.setdefault(_section(record, study), []).append(entry | _content(item, items))
+    own = [item for item in items if item.root == top]
+    jobs = (job for job in index.records if job.study == study)
+    folder = Path(__file__).parent
     environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.filters["json"] = json.dumps
-    template = environment.from_string(Path(__file__).with_name("page.html").read_bytes().decode())
-    numbers = {key: number for number, key in enumerate(sorted(jobs))}
-    return template.render(
-        study=study, about=about, remark=remark, sections=sections, jobs=jobs, numbers=numbers
+    return environment.from_string((folder / "page.html").read_bytes().decode()).render(
+        style=Markup((folder / "page.css").read_bytes().decode()),
+        script=Markup((folder / "page.js").read_bytes().decode()),
+        study=study,
+        about=about,
+        remark=remark,
+        thesis=THESIS,
+        terms=TERMS,
+        findings=Findings(top, (item.record for item in own), jobs),
+        first_of={item.record.settings["part"]: item.name for item in reversed(own)},
+        claim_notes=(RULE, NOTE),
+        sections={heading: entries for heading, entries in sections.items() if entries},
+        jobs=index.entries,
     )
 
 

@@ -32,15 +32,35 @@ def by_group(evidence: Evidence) -> dict[str, list[str]]:
     return {heading: models for heading, models in groups.items() if models}
 
 
+def _keep_visible(axes: Axes) -> None:
+    """Widen each curve that later ones would hide, so that it shows on both sides of them."""
+    curves = [line for line in axes.lines if line.get_transform() == axes.transData]
+    heights = [axes.yaxis.get_transform().transform(np.array(c.get_ydata())) for c in curves]
+    near = 0.006 * np.ptp(axes.yaxis.get_transform().transform(np.array(axes.get_ylim())))
+    for index, (curve, height) in enumerate(zip(curves, heights, strict=True)):
+        above = {
+            other.get_label()
+            for other, theirs in zip(curves[index:], heights[index:], strict=True)
+            if theirs.shape == height.shape and np.mean(np.abs(theirs - height) < near) > 0.9
+        }
+        curve.set_linewidth(curve.get_linewidth() + 1.6 * max(0, len(above) - 1))
+
+
 def legend_below(figure: Figure) -> None:
+    for axes in figure.axes:
+        _keep_visible(axes)
     entries = {str(line.get_label()): line for axes in figure.axes for line in axes.lines}
-    figure.legend(entries.values(), entries, loc="outside lower center", ncols=6)
+    legend = figure.legend(entries.values(), entries, loc="outside lower center", ncols=6)
+    for line in legend.get_lines():
+        line.set_linewidth(1.4)
 
 
-def spread_near_100(row: Sequence[Axes]) -> None:
-    """Put a row's shared axis of percent on a log scale of the error, if scores crowd its top."""
+def label_percent(row: Sequence[Axes], heading: str) -> None:
+    """Label a row's shared axis. It gets a log scale of the error, if scores crowd its top."""
+    row[0].set_ylabel(f"{heading} (%)")
     values = np.concatenate([line.get_ydata() for axes in row for line in axes.lines])
     if np.median(values) > 97:
+        row[0].set_ylabel(f"{heading} (%),\non a log scale of the error")
         row[0].set_yscale(
             "function", functions=(lambda y: -np.log(100.01 - y), lambda x: 100.01 - np.exp(-x))
         )

@@ -1,4 +1,4 @@
-"""The table stage: compute every cell, noting its sources, and write the three formats."""
+"""The table stage: compute every cell, noting its sources, and write each format."""
 
 from importlib import import_module
 
@@ -8,7 +8,8 @@ from echolevel.config.report import ReportSettings
 from echolevel.files import write_text
 from echolevel.report.columns import Table
 from echolevel.report.evidence import Evidence
-from echolevel.report.formats import to_csv, to_latex, to_markdown
+from echolevel.report.formats import to_csv, to_html, to_markdown
+from echolevel.report.latex import to_latex
 from echolevel.task import Task
 
 
@@ -32,4 +33,7 @@ def run(task: Task, settings: ReportSettings) -> None:
     table.notes.append(f"Study {settings.study}: {settings.about}.")
     write_text(task.outputs["csv"], to_csv(table, frame, settings.study))
     write_text(task.outputs["md"], to_markdown(table, frame, settings.title))
-    write_text(task.outputs["tex"], to_latex(table, frame, settings.title))
+    write_text(
+        task.outputs["tex"], to_latex(table, frame, settings.title, task.outputs["tex"].stem)
+    )
+    write_text(task.outputs["html"], to_html(table, frame))

@@ -3,6 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from echolevel.report.catalogue import dataset_title
 from echolevel.report.colours import line_style
 from echolevel.report.evidence import Evidence
 from echolevel.report.panels import legend_below, panels
@@ -16,12 +17,13 @@ def draw(evidence: Evidence) -> Figure:
     for axes, dataset in zip(grid[0], datasets, strict=True):
         for model in evidence.models:
             for probe in filter(None, evidence.json("echo", dataset, model)):
-                distance = np.maximum(probe["distance"], FLOOR)
+                # A curve ends where rounding is all that is left, or the states are equal.
+                distance = np.ma.masked_less(probe["distance"], FLOOR).filled(np.nan)
                 axes.loglog(
                     np.arange(1, len(distance)), distance[1:], label=model, **line_style(model)
                 )
         axes.axhline(1e-3, color="0.5", linestyle=":", label="forgotten")
-        axes.set(title=dataset, xlabel="Step", ylim=(FLOOR / 2, 3))
+        axes.set(title=dataset_title(dataset), xlabel="Step", ylim=(FLOOR / 2, 3))
         axes.minorticks_off()
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_formatter("{x:g}")

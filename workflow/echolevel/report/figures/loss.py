@@ -20,6 +20,7 @@ def draw(evidence: Evidence) -> Figure:
         low, high = row[1].dataLim.intervaly
         if high > 10 * low > 0:
             row[0].set_yscale("log")
+            row[0].set_ylabel(f"{loss}, on a log scale")
             row[0].yaxis.set_major_formatter("{x:g}")
     legend_below(figure)
     return figure

@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 
 from echolevel.report.columns import MEASURES
 from echolevel.report.evidence import Evidence
-from echolevel.report.panels import by_group, legend_below, panels, spread_near_100, training_curves
+from echolevel.report.panels import by_group, label_percent, legend_below, panels, training_curves
 
 
 def draw(evidence: Evidence) -> Figure:
@@ -15,7 +15,6 @@ def draw(evidence: Evidence) -> Figure:
             macro = evidence.is_coded and metric != "iou"
             training_curves(axes, evidence, models, "macro_" * macro + metric, 100)
             axes.set_title(MEASURES[metric] + ", both classes" * macro)
-        spread_near_100(row)
-        row[0].set_ylabel(f"{heading} (%)")
+        label_percent(row, heading)
     legend_below(figure)
     return figure

@@ -12,7 +12,7 @@ from echolevel.report.panels import legend_below, panels
 from echolevel.report.reservoirs import iou_of, layout, lines, mean_score
 
 LABELS = {"units": "Reservoir size", "leak": "Leaking rate", "radius": "Spectral radius"}
-OTHERS = {"precision": "^--", "recall": "v:", "f1": "s-"}
+OTHERS = {"precision": ("^--", "#0072B2"), "recall": ("v:", "#009E73"), "f1": ("s-.", "#000000")}
 
 
 def draw(evidence: Evidence) -> Figure:
@@ -27,9 +27,9 @@ def draw(evidence: Evidence) -> Figure:
         iou, low, high = 100 * np.array([iou_of(line[v]).estimate()[:3] for v in values]).T
         axes.fill_between(x, low, high, color=style["color"], alpha=0.15, linewidth=0)
         axes.plot(x, iou, marker="o", label="IoU, with its 95% interval", **style)
-        for metric, look in OTHERS.items():
+        for metric, (look, colour) in OTHERS.items():
             scores = [100 * mean_score(evidence, line[value], metric) for value in values]
-            axes.plot(x, scores, look, color="0.4", linewidth=0.8, label=MEASURES[metric])
+            axes.plot(x, scores, look, color=colour, linewidth=0.8, label=MEASURES[metric])
         if numeric and values[-1] > 40 * values[0] > 0:
             axes.set_xscale("log")
             axes.xaxis.set_major_formatter("{x:g}")

@@ -6,7 +6,7 @@ from echolevel.evaluation.metrics import THRESHOLDS
 from echolevel.report.colours import line_style
 from echolevel.report.columns import MEASURES
 from echolevel.report.evidence import Evidence
-from echolevel.report.panels import by_group, legend_below, panels, spread_near_100
+from echolevel.report.panels import by_group, label_percent, legend_below, panels
 
 
 def draw(evidence: Evidence) -> Figure:
@@ -14,12 +14,11 @@ def draw(evidence: Evidence) -> Figure:
     figure, grid = panels(len(groups), 3, 1.3 + 2.1 * len(groups), sharey="row", sharex=True)
     for row, (heading, models) in zip(grid, groups.items(), strict=True):
         for axes, metric in zip(row, ("iou", "precision", "recall"), strict=True):
-            for model in models:
+            for model in [*models, "copy"]:
                 score = 100 * evidence.curve(model, metric)
                 axes.plot(THRESHOLDS, score, label=model, **line_style(model))
             axes.set_title(f"{MEASURES[metric]}, pooled over steps")
-        spread_near_100(row)
-        row[0].set_ylabel(f"{heading} (%)")
+        label_percent(row, heading)
     for axes in grid[-1]:
         axes.set_xlabel("Probability that counts as foreground")
     legend_below(figure)

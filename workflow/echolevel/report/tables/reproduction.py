@@ -62,8 +62,8 @@ def _iou_columns(evidence: Evidence) -> list[Column]:
         return Column(f"{name}_iou", name, value, "percent")
 
     return [
-        Column("printed_iou", "Printed", printed, "percent"),
         Column("logged_iou", "Logged", _quoted(logged_scores(), "iou"), "percent"),
+        Column("printed_iou", "Printed", printed, "percent"),
         Column("iou", "As coded, held out", held_out, "estimate"),
         Column("iou_minus_printed", "Less printed", distance, "percent"),
         Column("train_iou", "As coded, training images", _ours(evidence, "train_iou"), "estimate"),

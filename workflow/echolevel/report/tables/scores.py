@@ -23,7 +23,7 @@ def build(evidence: Evidence) -> Table:
     columns = [
         *measures(evidence, *MEASURES),
         Column("image_effect", "IoU owed to the image", image_effect, "estimate"),
-        Column("thesis_printed_iou", "IoU as printed in the thesis", printed.get, "percent"),
+        Column("thesis_printed_iou", None, printed.get, "percent"),
         setting(
             evidence, "inputs", "Inputs", lambda s: "informed" if s.informed else "data-driven"
         ),
@@ -50,9 +50,7 @@ def build(evidence: Evidence) -> Table:
     if "rls" in evidence.models:
         notes.append("rls is our reading of the Recurrent Level Set, not its authors' network.")
     if printed:
-        notes.append(
-            "The printed IoU is for another task; the table reproduction compares with it."
-        )
+        notes.append("The thesis's printed IoU is for another task; see the table reproduction.")
     for origin in evidence.json("origin", dataset):
         if origin["origin"] == "not official":
             notes.append(f"{origin['name']} is a local copy that is not the official archive.")

@@ -1,0 +1,141 @@
+"""What a study found, and what limits that, in sentences whose numbers come from its tables."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+import pandas as pd
+
+from echolevel.records.record import Record
+from echolevel.report.catalogue import dataset_title
+from echolevel.report.printed import FULL_WIDTH
+from echolevel.report.statistics import FEWEST_SEEDS
+
+THESIS = (
+    "Thabang L. Mashinini, “Learning Level Set Method by Echo State Network for Image "
+    "Segmentation”, MSc dissertation, University of the Witwatersrand, 2022"
+)
+TERMS = {
+    "Chan-Vese": "A solver that splits an image in two by moving a contour, a step at a time.",
+    "ESN, or reservoir": "An echo state network: a random recurrent layer that is never trained.",
+    "IoU": "The pixels that two masks share, over the pixels in either. 100 is a perfect match.",
+    "Next step": "A model gets the solver's masks so far, and predicts one more.",
+    "Roll-out": "A model is fed only its own masks, as it would be on a new image.",
+    "As written, as coded": "The thesis's text and its code describe two different experiments.",
+    "Informed": "The model is also given terms of the solver, computed from its own mask.",
+}
+VERDICTS = ("supported", "contradicted", "inconclusive", "not tested")
+
+
+def _span(values: Iterable[float]) -> str:
+    """Fractions, as a range of percent."""
+    shown = [f"{100 * value:.1f}" for value in sorted(values)]
+    return " to ".join(dict.fromkeys([shown[0], shown[-1]]))
+
+
+def _listed(words: Iterable[str]) -> str:
+    *first, last = words
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+class Findings:
+    """``reports`` are a study's tables and figures, and ``jobs`` all that feed them."""
+
+    def __init__(self, root: Path, reports: Iterable[Record], jobs: Iterable[Record]) -> None:
+        self.root, self.jobs = root, list(jobs)
+        self.tables = [record for record in reports if "csv" in record.outputs]
+        self.scores = self._of_part("scores")
+
+    def _of_part(self, part: str) -> Mapping[str, pd.DataFrame]:
+        """By dataset."""
+        return {
+            record.settings["dataset"]: pd.read_csv(
+                self.root / record.outputs["csv"].path, index_col=0, converters={0: str}
+            )
+            for record in self.tables
+            if record.settings["part"] == part
+        }
+
+    def _values(self, model: str, column: str) -> list[float]:
+        return [table.at[model, column] for table in self.scores.values() if model in table.index]
+
+    def _seeds(self) -> int:
+        return len({job.seed for job in self.jobs if job.rule in ("train_model", "fit_segmenter")})
+
+    def scale(self) -> str:
+        datasets = dict.fromkeys(map(dataset_title, [*self.scores, *self._of_part("human")]))
+        seeds = f"{self._seeds()} seed{'s' * (self._seeds() != 1)}"
+        return f"It ran on {_listed(datasets or ['no dataset'])}, with {seeds}."
+
+    def tally(self) -> dict[str, int]:
+        """The verdicts on the thesis's own claims."""
+        tables = self._of_part("claims").values()
+        counts = Counter(word for table in tables for word in table.verdict[table.thesis.notna()])
+        return {word: counts[word] for word in VERDICTS if counts[word]}
+
+    def sentences(self) -> Iterator[tuple[str, str]]:
+        """Each finding, and the part of the table that shows it."""
+        for table in self._of_part("reproduction").values():
+            if len(known := table.dropna(subset="printed_iou")):
+                within = known.printed_iou.between(known.iou_low, known.iou_high).sum()
+                yield (
+                    f"As coded, the thesis's networks score an IoU of {_span(known.iou)} here, and "
+                    f"{_span(known.printed_iou)} in print. Our interval holds the printed score in "
+                    f"{within} of {len(known)} cases.",
+                    "reproduction",
+                )
+        five = [table[table.group == "thesis"] for table in self.scores.values()]
+        if five := [table for table in five if len(table)]:
+            both = pd.concat(five)
+            yield (
+                f"As written, the thesis's networks predict the next step with an IoU of "
+                f"{_span(both.iou)}, where a copy of the last mask scores "
+                f"{_span(self._values('copy', 'iou'))}. On their own they end at "
+                f"{_span(both.rollout_iou)}.",
+                "scores",
+            )
+        kinds = {"local_esn_data": "from the data alone", "local_esn": "when it is informed"}
+        ends = {how: self._values(model, "rollout_iou") for model, how in kinds.items()}
+        if reached := [f"{_span(values)} {how}" for how, values in ends.items() if values]:
+            yield (
+                f"A reservoir at every pixel, which the thesis did not try, ends at "
+                f"{_listed(reached)}. A plain threshold reaches "
+                f"{_span(self._values('threshold', 'rollout_iou'))}.",
+                "scores",
+            )
+        for dataset, table in self._of_part("human").items():
+            if len(both := table.iou.reindex(["fit", "otsu"]).dropna()) == 2:
+                yield (
+                    f"On {dataset_title(dataset)}, the segmenter that is fitted on people's masks "
+                    f"agrees with them at {_span([both['fit']])}, and Otsu's threshold at "
+                    f"{_span([both['otsu']])}, over {table.at['fit', 'images']} test images.",
+                    "human",
+                )
+
+    def limits(self) -> Iterator[str]:
+        trained = [
+            job.settings["model"]["options"] for job in self.jobs if job.rule == "train_model"
+        ]
+        if (
+            width := max((options.get("dense", 0) for options in trained), default=0)
+        ) and width < FULL_WIDTH:
+            yield (
+                f"It is a reduced run: the networks as written have {width:,} units, not "
+                f"{FULL_WIDTH:,}. Its verdicts hold only at this scale."
+            )
+        if self._seeds() < FEWEST_SEEDS:
+            yield (
+                f"With fewer than {FEWEST_SEEDS} seeds, no comparison of trained models gets a "
+                "verdict, and a difference of a point or two may be luck."
+            )
+        copies = (job for job in self.jobs if job.rule == "download_archive")
+        if names := sorted(
+            job.settings["name"] for job in copies if job.settings["supplied_sha256"]
+        ):
+            yield f"These archives were local copies, not verified as official: {_listed(names)}."
+        further = any((table.group == "further").any() for table in self.scores.values())
+        if further and {"bsd", "wsd"} & {*self.scores}:
+            yield (
+                "The further models were first designed on another split, which held many of "
+                "today's test images of BSD and WSD. No weights were fitted on test images."
+            )

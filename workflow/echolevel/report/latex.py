@@ -89,8 +89,8 @@ def _floats(head: list[str], body: list[Row], notes: str) -> list[list[str]]:
 
     for block in _blocks(widths):
         own, titles = [widths[c] for c in block], [head[c] for c in block]
-        if longest[block[-1]] > WIDE:  # running text takes the rest of the line
-            own[-1] += LINE - sum(own) - GAP * len(own)
+        if longest[wordy := max(block, key=longest.__getitem__)] > WIDE:  # it takes what is left
+            own[block.index(wordy)] += LINE - sum(own) - GAP * len(own)
         rows: list[Row] = []
         height = top = _height(titles, own) + 2
         for row in body:
@@ -114,7 +114,7 @@ def to_latex(table: Table, frame: pd.DataFrame, title: str, label: str) -> str:
     )
     lines = ["% Needs the package booktabs."]
     for index, content in enumerate(_floats(head, body, " ".join(table.notes))):
-        continued = rf"\tablename~\ref{{tab:{label}}}, continued\par\smallskip"
+        continued = r"\tablename~\thetable, continued\par\smallskip"
         lines += [
             r"\begin{table}[!htbp]",
             r"\centering",

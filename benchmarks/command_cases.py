@@ -13,10 +13,6 @@ COMMANDS = {
     "`echolevel --help`": [*ECHOLEVEL, "--help"],
     "`snakemake demo`, with nothing to do": [*SNAKEMAKE, "demo", "--cores", 2],
     "`snakemake -n --profile slurm`, the whole thesis": [*SNAKEMAKE, "-n", "--profile", "slurm"],
-    "One of the demo's tables again": [
-        *SNAKEMAKE,
-        *("--cores", 2, "--force", "results/demo/tables/samples_scores.csv"),
-    ],
     "`echolevel why`, a cell of the demo": [
         *ECHOLEVEL,
         *("why", "results/demo/tables/samples_scores.csv", *CELL),
@@ -29,6 +25,11 @@ COMMANDS = {
     "`echolevel audit results/published`": [*ECHOLEVEL, "audit", "results/published"],
     "`echolevel compare`, the demo with itself": [*ECHOLEVEL, "compare", *["results/demo"] * 2],
     "`echolevel.load_scores`, the demo": [sys.executable, "-c", LOAD, "results/demo"],
+    # Last, because it leaves the page out of date.
+    "One of the demo's tables again": [
+        *SNAKEMAKE,
+        *("--cores", 2, "--force", "results/demo/tables/samples_scores.csv"),
+    ],
 }
 CASES: dict[str, Callable[[], float]] = {
     name: lambda command=command: command_seconds(command, 3, warm=False, cwd=ROOT)

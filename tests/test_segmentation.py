@@ -14,7 +14,7 @@ from echolevel import read_image, segment
 from echolevel.commands.segment_array import UnsettledWarning
 from echolevel.errors import UserError
 from echolevel.segmentation import threshold
-from echolevel.segmentation.order import median_3x3, quantiles
+from echolevel.segmentation.order import median_3x3, quantiles, ranked
 from echolevel.segmentation.segmenter import SIDES
 from echolevel.segmentation.settling import lowest_in_energy
 
@@ -157,3 +157,14 @@ def test_medians_and_quantiles_are_numpys_and_scipys(shape):
     shares = [0, 0.01, 0.5, 0.99, 1]
     assert quantiles(values, shares) == pytest.approx(np.quantile(values, shares))
     assert np.array_equal(median_3x3(values), ndimage.median_filter(values, 3))
+
+
+@pytest.mark.parametrize("outlier", [0, 1e-30, 1e30])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_ranked_values_are_those_of_a_sort(dtype, outlier):
+    random = np.random.default_rng(0)
+    values = np.r_[random.normal(size=20_000), 1 + 1e-12 * random.random(500), outlier].astype(
+        dtype
+    )
+    ranks = np.r_[0, len(values) - 1, random.integers(len(values), size=200)]
+    assert np.array_equal(ranked(values, ranks), np.sort(values)[ranks])

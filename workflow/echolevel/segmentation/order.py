@@ -1,7 +1,5 @@
-"""Medians and quantiles, in the forms that NumPy runs fastest.
-
-Its sort and its elementwise minimum are vectorised. Its ``median`` and ``quantile``, and SciPy's
-``median_filter``, are not, and would be half of the work on a photograph.
+"""Medians and quantiles. NumPy's, and SciPy's ``median_filter``, would be most of the work on a
+photograph. So would a whole sort, which is quick on some CPUs and ten times slower on others.
 """
 
 from collections.abc import Sequence
@@ -10,14 +8,45 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from echolevel.compiled import compiled
+
 Array = NDArray[Any]
+BINS = 4096
+
+
+@compiled
+def _near_ranks(values: Array, low: float, span: float, ranks: Array) -> tuple[Array, Array]:
+    """The indices of the values in the histogram bins that hold the ranks, and the ranks there."""
+    bins = np.empty(len(values), np.uint16)
+    for index, value in enumerate(values):
+        bins[index] = np.uint16((value - low) / span * (BINS - 1)) % BINS
+    counts = np.zeros(BINS, np.int64)
+    for each in bins:
+        counts[each] += 1
+    holding = np.searchsorted(np.cumsum(counts), ranks, side="right")
+    wanted = np.zeros(BINS, np.bool_)
+    wanted[holding] = True
+    found, count = np.empty(counts[wanted].sum(), np.int64), 0
+    for index, each in enumerate(bins):
+        if wanted[each]:
+            found[count] = index
+            count += 1
+    return found, ranks - np.cumsum(counts * ~wanted)[holding]
+
+
+def ranked(values: Array, ranks: Array) -> Array:
+    """As ``np.sort(values, axis=None)[ranks]``, for finite values."""
+    single = values.astype(np.float32).ravel()
+    low, high = float(single.min()), float(single.max())
+    found, places = _near_ranks(single, low, high - low or 1.0, ranks)
+    return np.sort(values.ravel()[found])[places]
 
 
 def quantiles(values: Array, shares: Sequence[float]) -> Array:
     """As ``np.quantile`` of all the values."""
-    ordered, places = np.sort(values, axis=None), np.multiply(shares, values.size - 1)
-    low, high = ordered[np.floor(places).astype(int)], ordered[np.ceil(places).astype(int)]
-    return low + (high - low) * (places % 1).astype(ordered.dtype)
+    places = np.multiply(shares, values.size - 1)
+    low, high = ranked(values, np.r_[np.floor(places), np.ceil(places)].astype(int)).reshape(2, -1)
+    return low + (high - low) * (places % 1).astype(values.dtype)
 
 
 def median(values: Array) -> float:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from echolevel.data.masks import Mask
 from echolevel.data.reader import Grey
-from echolevel.segmentation.order import median
+from echolevel.segmentation.order import median, ranked
 
 SAMPLE = 2**18  # pixels that a statistic of a large image is taken from
 EXTREME = 2e-4  # the share of pixels at each end that may not set the range
@@ -26,8 +26,8 @@ def sample(image: NDArray[Any]) -> NDArray[Any]:
 
 
 def without_extremes(values: NDArray[Any]) -> NDArray[Any]:
-    ordered, cut = np.sort(values, axis=None), round(EXTREME * (values.size - 1))
-    return values.clip(ordered[cut], ordered[-1 - cut])
+    cut = round(EXTREME * (values.size - 1))
+    return values.clip(*ranked(values, np.array([cut, values.size - 1 - cut])))
 
 
 def otsu(values: NDArray[Any]) -> tuple[float, float]:

@@ -3,7 +3,7 @@ PYTHON ?= python3
 CORES ?= 2
 BIN := .venv/bin
 
-.PHONY: demo test lint bench setup docs pins
+.PHONY: demo test lint bench setup docs pins ship
 
 demo: setup
 	$(BIN)/snakemake demo --cores $(CORES) --scheduler greedy --quiet rules progress host
@@ -29,6 +29,14 @@ setup: .venv/requirements.installed
 # The generated parts of the README and of docs/.
 docs: setup
 	$(BIN)/python docs/generate.py
+
+# The models that come with the package: the published study's first seed on BSD.
+ship:
+	for model in local_esn local_esn_data convgru rls; do \
+		install -D -m 644 -t workflow/echolevel/shipped/$$model \
+			results/replication/models/bsd/$$model/seed0/weights.safetensors \
+			results/replication/models/bsd/$$model/seed0/settings.json || exit; \
+	done
 
 # Needs Graphviz.
 docs/rulegraph.svg: $(wildcard workflow/rules/*.smk)

@@ -2,7 +2,7 @@
 # `--config KEY=VALUE` wins over both. docs/configuration.md describes every key.
 
 study: thesis # what a bare `snakemake` and the numbered targets build
-publish: laptop # what `snakemake publish` copies
+publish: replication # what `snakemake publish` copies
 
 about: at the thesis's scale
 numbered: true
@@ -277,6 +277,15 @@ studies:
       train_model: {mem_mb: 4000, runtime: 30, threads: 1}
       evaluate_model: {mem_mb: 4000, threads: 1}
       trace_layers: {mem_mb: 2000, threads: 1}
+
+  replication: # the published study
+    extends: laptop
+    about: reduced in width, updates and search
+    seeds: [0, 1, 2]
+    datasets:
+      horses: {folder: data/horses/images, masks: data/horses/masks, sequences: false}
+    models:
+      rls: {threads: 1} # slower for one job, but quicker for the study
 
   demo:
     extends: laptop

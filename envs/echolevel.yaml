@@ -26,4 +26,5 @@ dependencies:
       - torch==2.13.0
       - tqdm==4.70.2
       - typer==0.35.0
+      - typst==0.15.2
       - zarr==3.1.6

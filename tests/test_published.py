@@ -9,6 +9,10 @@ from projects import CGRU, CODE, SCORES, computed, computing, flip_a_byte, read_
 import echolevel
 from echolevel.commands.audit import audit
 from echolevel.commands.why import explain
+from echolevel.config.report import ReportSettings
+from echolevel.records.record import read_record
+from echolevel.report.evidence import Evidence
+from echolevel.report.figures import examples
 
 
 @pytest.fixture
@@ -27,6 +31,8 @@ def test_they_hold_no_pixel_of_the_study_and_can_be_audited(clone):
     assert not list(published.glob("figures/*examples*"))
     assert not [k for path in published.rglob("*.npz") for k in np.load(path) if "image" in k]
     assert "settings that made these results are today's" in clone.echolevel("audit", published)
+    output = clone.configure(datasets={"mine": {"folder": "absent"}}).echolevel("audit", published)
+    assert "settings that made these results are today's" in output
     clone.edit(CODE + "models/cgru.py", ".tanh()", ".sin()")
     output = clone.configure(solver={"mu": 0.3}).echolevel("audit", "results/published")
     assert "under models/" in output and "moved on since, in: echolevel/models/cgru.py" in output
@@ -46,6 +52,8 @@ def test_a_clone_remakes_tables_and_curves_and_recomputes_cells(clone):
     for name in names:
         (published / name).unlink()
     clone.snakemake(*(f"results/published/{name}" for name in names))
+    clone.snakemake("paper")
+    assert (clone.path / "paper.pdf").read_bytes() == (published / "paper.pdf").read_bytes()
     assert [(published / name).read_bytes() for name in names] == before
     assert not clone.results.exists() and not audit(published).faults
     for path in published.glob("tables/*.csv"):
@@ -75,3 +83,16 @@ def test_a_clone_continues_the_study_and_trains_only_what_is_missing(clone, buil
     assert read_csv(clone.path / SCORES)["cgru"]["seeds"] == "2"
     assert "Not here" in clone.echolevel("audit", "results/mini")
     assert "Nothing to be done" in clone.snakemake()
+
+
+def test_a_stand_in_figure_has_the_masks_and_not_the_images(built):
+    record = read_record(built.results, "draw_figure/samples_examples")
+    inputs = {name: built.results / entry.path for name, entry in record.inputs.items()}
+
+    def sheet(part):
+        settings = ReportSettings.model_validate(record.settings | {"part": part})
+        return examples.draw(Evidence(settings, inputs)).axes[0].images[0].get_array()
+
+    whole, alone = sheet("examples"), sheet("examples_masks")
+    assert len(np.unique(whole)) > 100 and len(np.unique(alone)) == 3  # black, white, the frames
+    assert np.array_equal(whole[:, -alone.shape[1] :], alone)

@@ -104,7 +104,8 @@ def segment(
     images: Annotated[list[Path], Argument(help="Image files, or folders of them.")],
     out: Annotated[Path, Option(help="The folder for the masks.")],
     model: Annotated[
-        Path | None, Option(help="A folder from fit, or a trained model's. Default: the solver.")
+        Path | None,
+        Option(help="A model's folder, or a shipped one such as local_esn. Default: the solver."),
     ] = None,
     code: Annotated[Path | None, Option(help="The Python file of a model of your own.")] = None,
     mu: Annotated[
@@ -153,10 +154,11 @@ def segment(
     from echolevel.commands.segment_paths import output_endings
     from echolevel.fitting.segmenter import open_segmenter
     from echolevel.segmentation.segmenter import cores
+    from echolevel.shipped import model_folder
 
     endings = output_endings(planes, labels, overlay, animation)
     options = dict(mu=mu, side=side, steps=steps, size=size, thesis=thesis)
-    segmenter = open_segmenter(model, code, start, cores(), **options)
+    segmenter = open_segmenter(model and model_folder(model), code, start, cores(), **options)
     raise typer.Exit(Batch(segmenter, start, channel, planes, csv).run(images, out, endings))
 
 
@@ -228,6 +230,15 @@ def publish(folder: Path) -> None:
     from echolevel.commands.publish import publish as copy
 
     print(f"Published {folder} to {copy(folder)}.")
+
+
+@app.command(hidden=True)
+def paper(folder: Path, out: Path) -> None:
+    """The job of ``snakemake paper``."""
+    from echolevel.commands.paper import write_paper
+
+    write_paper(folder, out)
+    print(f"Wrote {out} from {folder}.")
 
 
 @app.command(hidden=True)

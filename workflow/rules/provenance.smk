@@ -1,9 +1,10 @@
 from pathlib import Path
 
-from echolevel.engine.commands import ECHOLEVEL, audit_arguments
+from echolevel.engine.commands import ECHOLEVEL, audit_arguments, paper_study
 from echolevel.engine.targets import free_pictures
 from echolevel.report.catalogue import DEMO
 
+PAPER = paper_study(adapter)
 WORKFLOW_FILES = {
     path.relative_to(Path(BESIDE).parent).as_posix(): path.read_text(encoding="utf-8")
     for pattern in ("Snakefile", "workflow/rules/*.smk", "workflow/captions/*.rst", "envs/*.yaml")
@@ -58,6 +59,21 @@ rule publish:
         ENVIRONMENT
     params:
         command=lambda w: [*ECHOLEVEL, "publish", str(studies.root(project.configuration.publish))],
+    shell:
+        "{params.command:q} 2>&1 | tee {log:q}"
+
+
+rule paper:
+    """Set paper.pdf from the published results, or from those of the study that is asked for."""
+    input:
+        adapter.files_of("results", whole(PAPER)) if PAPER != "published" else [],
+    log:
+        ".snakemake/echolevel/paper.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        command=lambda w: [*ECHOLEVEL, "paper", str(studies.root(PAPER)), "paper.pdf"],
     shell:
         "{params.command:q} 2>&1 | tee {log:q}"
 

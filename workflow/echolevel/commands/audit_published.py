@@ -1,6 +1,7 @@
 """Auditing results/published."""
 
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 from echolevel.commands.audit_files import (
@@ -45,7 +46,7 @@ def audit_published(root: Path, today: Today, findings: Findings) -> None:
         recorded |= outputs.keys()
         moved += (c for r in records for c in changed_code(r, code.current(r.valid_code)))
         if folder == ".":
-            findings.remarks.append(_settings_since(root, manifest.study, records, today))
+            findings.remarks += _settings_since(root, manifest.study, records, today)
     for name in sorted(manifest.files.keys() - recorded):  # the page, and the records themselves
         if not (root / name).is_file():
             findings.faults.append(f"missing: {root / name}")
@@ -62,15 +63,21 @@ def audit_published(root: Path, today: Today, findings: Findings) -> None:
     ]
 
 
-def _settings_since(root: Path, study: str, records: list[Record], today: Today) -> str:
+def _settings_since(root: Path, study: str, records: list[Record], today: Today) -> Iterator[str]:
     try:
+        today, absent = today.without_absent_folders(root.parent, study)
         jobs = today.jobs(root.parent, study)
     except UserError as error:
-        return f"Settings were not compared, because today's cannot be read: {error}"
+        yield f"Settings were not compared, because today's cannot be read: {error}"
+        return
     if jobs is None:
-        return f"Settings were not compared: no config.yaml has the study {study}."
+        yield f"Settings were not compared: no config.yaml has the study {study}."
+        return
     # Which copy of an archive this machine has is no setting, and nor is a key that is new.
     computed = [r for r in records if r.rule != "download_archive" and not is_report(r.module)]
+    if unseen := {r.job.split("/")[1] for r in computed} & {*absent}:
+        yield f"Settings were not compared for {listed(sorted(unseen))}, whose images are not here."
+        computed = [r for r in computed if r.job.split("/")[1] not in unseen]
     changes = [
         change.text
         for record in computed
@@ -79,10 +86,10 @@ def _settings_since(root: Path, study: str, records: list[Record], today: Today)
         if UNSET not in change.text
     ]
     changes += [f"{r.job} has left the study" for r in computed if r.job not in jobs]
-    published = {record.job for record in records}
-    changes += [
-        f"{j} is not published" for j in jobs if j.startswith("train") and j not in published
-    ]
     if changes:
-        return f"The settings have moved on since: {listed(changes, 8)}."
-    return "The settings that made these results are today's."
+        yield f"The settings have moved on since: {listed(changes, 8)}."
+    else:
+        yield "The settings that made these results are today's."
+    published = {record.job for record in records}
+    if lacking := [j for j in jobs if j.startswith(("train", "fit")) and j not in published]:
+        yield f"Only a part of the study is published. It lacks: {listed(lacking)}."

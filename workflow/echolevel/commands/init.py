@@ -24,7 +24,7 @@ def init_folder(folder: Path) -> Iterator[str]:
     """Write the files that are not there yet, and say what became of each."""
     files = {
         "Snakefile": SNAKEFILE.encode(),
-        ".gitignore": b"/.snakemake/\n/results/*\n!/results/published/\n",
+        ".gitignore": b"/.snakemake/\n/paper.pdf\n/results/*\n!/results/published/\n",
         ".gitattributes": b"results/published/** -text\n",
     }
     files |= {

@@ -10,22 +10,17 @@ from echolevel.records.chain import Chains
 from echolevel.records.digests import file_digest
 from echolevel.records.job import record_path
 from echolevel.records.record import Output, Record, job_ids, read_record
-from echolevel.report.catalogue import DEMO, FREE_ARCHIVE, PICTURES, SAMPLES
-from echolevel.report.page import Item, render
+from echolevel.report.catalogue import DEMO, FREE_ARCHIVE, PICTURES, stands_in
+from echolevel.report.page import Item, on_the_page, render
+from echolevel.report.paper.typeset import typeset
 
 LIMIT = 30_000_000
 REMARK = (
-    "The image databases may not be passed on, so the example grids and the animation here come "
-    "from the demo study, on the photographs that ship with scikit-image."
+    "The image databases may not be passed on, so the models' masks are shown without their "
+    "images. Figures 11 and 12 are of a photograph that ships with scikit-image."
 )
 #: The results that hold no pixel of a dataset's images or of people's masks.
 SHAREABLE = (".json", ".csv", ".summary.npz", ".masks.npz", ".human.npz")
-
-
-def _on_the_page(study: Path) -> list[Record]:
-    """The study's tables and figures, in the order of its page."""
-    page = read_record(study, "write_page/index")
-    return [read_record(study, job) for job in dict.fromkeys(e.job for e in page.inputs.values())]
 
 
 def _behind(study: Path, reports: list[Record]) -> dict[str, Record]:
@@ -66,13 +61,11 @@ def _copy(
 
 def publish(study: Path) -> Path:
     demo, target = study.with_name(DEMO), study.with_name("published")
-    shown = _on_the_page(study)
+    shown = on_the_page(study)
     withheld = {record.job for record in shown if not _may_be_shown(study, record)}
     results = [record for record in shown if record.job not in withheld]
-    drawn = (read_record(demo, job) for job in job_ids(demo))
-    pictures = [
-        r for r in drawn if r.settings.get("part") in PICTURES and r.settings["dataset"] == SAMPLES
-    ]
+    drawn = (read_record(demo, job) for job in job_ids(demo) if job.startswith("draw_figure/"))
+    pictures = [r for r in drawn if stands_in(r.settings["part"], r.settings["dataset"])]
     if not pictures:
         raise UserError(
             f"{demo} has no pictures to stand in for the datasets'; run snakemake publish"
@@ -84,6 +77,7 @@ def publish(study: Path) -> Path:
         items += _copy(demo, draft / DEMO, pictures, list(_behind(demo, pictures)), [])
         about = results[0].settings["about"]
         write_text(draft / "index.html", render(study.name, about, items, REMARK))
+        (draft / "paper.pdf").write_bytes(typeset(draft, items))
         paths = sorted(path for path in draft.rglob("*") if path.is_file())
         if (size := sum(path.stat().st_size for path in paths)) > LIMIT:
             raise UserError(f"the results would take {size:,} bytes, over the limit of {LIMIT:,}")

@@ -14,6 +14,7 @@ from echolevel.errors import UserError
 from echolevel.fitting.segmenter import open_segmenter
 from echolevel.segmentation.objects import numbered_objects
 from echolevel.segmentation.segmenter import cores
+from echolevel.shipped import model_folder
 
 
 class UnsettledWarning(RuntimeWarning):
@@ -45,14 +46,14 @@ def segment(
     ``labels`` numbers the objects from 1. ``planes`` takes the first axis for a stack's planes.
     ``steps`` is the most to take. ``size`` shrinks the longer side for the evolution.
     ``thesis`` runs the thesis's evolution instead: 100 steps from a checkerboard.
-    ``model`` is a trained or fitted model's folder, and ``code`` the file of your own model.
+    ``model`` is a model's folder or a shipped one's name, and ``code`` your own model's file.
 
     A mask that has not settled comes with an ``UnsettledWarning``.
     """
     threads = threads or cores()
     folder, file = (Path(path) if path else None for path in (model, code))
     options = dict(mu=mu, side=side, steps=steps, size=size, thesis=thesis)
-    segmenter = open_segmenter(folder, file, start, threads, **options)
+    segmenter = open_segmenter(folder and model_folder(folder), file, start, threads, **options)
     pixels, masks = np.asarray(image), []
     if pixels.dtype.kind not in "biuf":
         raise UserError("image must be an array of numbers; echolevel.read_image reads a file")

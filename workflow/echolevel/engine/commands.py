@@ -2,6 +2,7 @@
 
 import json
 import sys
+from pathlib import Path
 
 from echolevel.engine.adapter import Adapter
 from echolevel.home import PACKAGE
@@ -22,3 +23,10 @@ def audit_arguments(adapter: Adapter) -> list[str]:
     settings = ["--configfile", str(file)] if file else []
     settings += ["--config", json.dumps(overrides if file else tree, default=str)]
     return [*map(str, built or [adapter.studies.root(configuration.default)]), *settings]
+
+
+def paper_study(adapter: Adapter) -> str:
+    """The study that was named. Otherwise the published results, if there are any."""
+    named = adapter.in_job or "study" in adapter.located.overrides
+    published = not named and Path("results/published/publish.json").is_file()
+    return "published" if published else adapter.project.configuration.default

@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from echolevel.config.design import base_name
 from echolevel.config.load import Configuration
 from echolevel.errors import UserError
-from echolevel.report.catalogue import ENTRIES, SAMPLES, Entry, Report
+from echolevel.report.catalogue import ENTRIES, Entry, Report, stands_in
 
-RESERVED = {"published", "all", "audit", "publish", "crate", "page"}
+RESERVED = {"published", "all", "audit", "publish", "crate", "page", "paper"}
 
 
 class Target(NamedTuple):
@@ -25,9 +24,7 @@ def whole(study: str) -> Target:
 
 
 def free_pictures(study: str) -> Target:
-    return Target(
-        "", study, lambda r: r.entry.picture and base_name(r.settings.dataset or "") == SAMPLES
-    )
+    return Target("", study, lambda r: stands_in(r.entry.part, r.settings.dataset))
 
 
 def _numbered(study: str, entry: Entry, dataset: str | None) -> Target:

@@ -2,7 +2,7 @@
 
 They hold no pixel of any image, so they can be published.
 
-The summary:
+The summary, whose scores are stored in single precision:
 
 ====================================  ========  ==============================================
 ``iou`` ``precision`` ``recall``      (images)  next-step scores, each a mean over the frames
@@ -27,7 +27,7 @@ The summary:
 The masks, bit-packed along each row:
 
 =============  ====================  ===========================================================
-``last``       (images, H, W/8)      the roll-out's last mask
+``last``       (examples, H, W/8)    the roll-out's last mask
 ``next_step``  (examples, H, W/8)    the last mask predicted from the solver's masks
 ``evolution``  (steps, H, W/8)       the first image's whole roll-out
 =============  ====================  ===========================================================
@@ -100,17 +100,22 @@ def summarise(counts: Mapping[str, Array]) -> dict[str, Array]:
     return summary
 
 
+def _with_floats_as(kind: type, arrays: Mapping[str, Array]) -> dict[str, Array]:
+    return {name: x.astype(kind) if x.dtype.kind == "f" else x for name, x in arrays.items()}
+
+
 def write_scores(counts: Mapping[str, Array], scores: Path, summary: Path, masks: Path) -> None:
     """Write one predictor's counts in full, and the two small files."""
     write_arrays(scores, counts)
-    write_arrays(summary, summarise(counts))
+    write_arrays(summary, _with_floats_as(np.float32, summarise(counts)))
     shown = {"next_step": counts["example_next_step"][:, -1]}
     if "rollout" in counts:
-        shown |= {"last": counts["last"], "evolution": counts["example_rollout"][0]}
+        last = counts["last"][: len(shown["next_step"])]
+        shown |= {"last": last, "evolution": counts["example_rollout"][0]}
     write_arrays(masks, shown)
 
 
 def read_summary(path: Path) -> dict[str, Array]:
     """From a summary, or from a score file, which is all that release 0.3.0 stored."""
     arrays = read_arrays(path)
-    return summarise(arrays) if "thresholds" in arrays else arrays
+    return summarise(arrays) if "thresholds" in arrays else _with_floats_as(np.float64, arrays)

@@ -1,7 +1,7 @@
 """Every table and figure, declared once: its title, its target and what it reads."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -13,9 +13,10 @@ from echolevel.report.sources import Source, imitator_row
 
 DATASETS = {"wsd": "WSD", "bsd": "BSD", "cifar10": "CIFAR-10", "cifar100": "CIFAR-100"}
 TABLE, FIGURE, ANIMATION = "write_table", "draw_figure", "animate"  # the rules that make them
-#: The published results take their pictures from these, which are free to share.
+#: The published results take the solver's own pictures from these, which are free to share.
 DEMO, SAMPLES = "demo", "samples"
 FREE_ARCHIVE = "stage1_train.zip"  # the nuclei, whose pictures are CC0
+MASKS_ALONE = "_masks"  # ends the name of a figure's version without the images
 
 Rows = dict[str, str]  # each model's group
 
@@ -92,7 +93,7 @@ class Entry:
     target: str | None = None
     #: Its numbers in the thesis. One made for each dataset has four, in the order of DATASETS.
     numbers: str = ""
-    #: Whether it shows a dataset's pixels, which are never published for the real ones.
+    #: Whether it shows a dataset's pixels, which are published only if they are free to share.
     picture: bool = False
     module: str | None = None
     #: The experiment that it is about: "written", "coded" or "both".
@@ -199,6 +200,25 @@ ENTRIES = (
 PICTURES = {entry.part for entry in ENTRIES if entry.picture}
 
 
+def stands_in(part: str, dataset: str | None) -> bool:
+    """Whether this picture of the demo is published: it is free to share, and shows no model."""
+    return dataset == SAMPLES and any((e.part, e.reads) == (part, "examples") for e in ENTRIES)
+
+
+def _masks_alone(entry: Entry) -> Entry:
+    return replace(
+        entry,
+        part=entry.part + MASKS_ALONE,
+        module=entry.module or entry.part,
+        datasets="first" if entry.rule == ANIMATION else entry.datasets,  # each takes megabytes
+        picture=False,
+    )
+
+
+#: What is published in place of the pictures that show a model's masks beside an image.
+WITHOUT_IMAGES = [_masks_alone(entry) for entry in ENTRIES if "shown" in entry.reads.split()]
+
+
 class Report(NamedTuple):
     """One table or figure of a study."""
 
@@ -262,7 +282,7 @@ def _is_read(source: Source, entry: Entry) -> bool:
 def reports(study: Design, sources: list[Source]) -> list[Report]:
     """The tables and figures that can be made from ``sources``."""
     found = []
-    for entry in ENTRIES:
+    for entry in (*ENTRIES, *WITHOUT_IMAGES):
         if (design := study.coded if entry.experiment == "coded" else study) is None:
             continue
         rows = entry.rows(design)
@@ -270,6 +290,8 @@ def reports(study: Design, sources: list[Source]) -> list[Report]:
         if entry.target == "reproduction" and not any(CODED in s.name for s in readable):
             continue
         shown = list(dict.fromkeys(source.dataset for source in readable if source.dataset))
+        if entry in WITHOUT_IMAGES:
+            shown = [dataset for dataset in shown if base_name(dataset) != SAMPLES]
         for dataset in _datasets_of(entry, design, shown):
             if read := [source for source in readable if dataset in (None, source.dataset)]:
                 settings = _settings(entry, design, dataset, rows)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from echolevel.evaluation.metrics import Array
+from echolevel.report.catalogue import MASKS_ALONE
 from echolevel.report.evidence import Evidence
 
 
@@ -25,9 +26,14 @@ def model_masks(evidence: Evidence, model: str, which: str) -> Array:
     return _unpacked(evidence.arrays("shown", evidence.dataset, model)[0][which])
 
 
+def shows_images(evidence: Evidence) -> bool:
+    return not evidence.settings.part.endswith(MASKS_ALONE)
+
+
 def last_masks(evidence: Evidence, which: str) -> tuple[list[list[Array]], list[str]]:
     """A row for each example: the image, the solver's last mask and each model's. Then headings."""
-    images = example_images(evidence)
-    columns = [images, solver_masks(evidence)[:, -1]]
-    columns += [model_masks(evidence, model, which)[: len(images)] for model in evidence.models]
-    return [list(row) for row in zip(*columns, strict=True)], ["image", "solver", *evidence.models]
+    columns = [("image", example_images(evidence))] if shows_images(evidence) else []
+    columns.append(("solver", solver_masks(evidence)[:, -1]))
+    columns += [(model, model_masks(evidence, model, which)) for model in evidence.models]
+    headings, pictures = zip(*columns, strict=True)
+    return [list(row) for row in zip(*pictures, strict=True)], list(headings)

@@ -44,9 +44,9 @@ class Findings:
     def __init__(self, root: Path, reports: Iterable[Record], jobs: Iterable[Record]) -> None:
         self.root, self.jobs = root, list(jobs)
         self.tables = [record for record in reports if "csv" in record.outputs]
-        self.scores = self._of_part("scores")
+        self.scores = self.of_part("scores")
 
-    def _of_part(self, part: str) -> Mapping[str, pd.DataFrame]:
+    def of_part(self, part: str) -> Mapping[str, pd.DataFrame]:
         """By dataset."""
         return {
             record.settings["dataset"]: pd.read_csv(
@@ -63,19 +63,19 @@ class Findings:
         return len({job.seed for job in self.jobs if job.rule in ("train_model", "fit_segmenter")})
 
     def scale(self) -> str:
-        datasets = dict.fromkeys(map(dataset_title, [*self.scores, *self._of_part("human")]))
+        datasets = dict.fromkeys(map(dataset_title, [*self.scores, *self.of_part("human")]))
         seeds = f"{self._seeds()} seed{'s' * (self._seeds() != 1)}"
         return f"It ran on {_listed(datasets or ['no dataset'])}, with {seeds}."
 
     def tally(self) -> dict[str, int]:
         """The verdicts on the thesis's own claims."""
-        tables = self._of_part("claims").values()
+        tables = self.of_part("claims").values()
         counts = Counter(word for table in tables for word in table.verdict[table.thesis.notna()])
         return {word: counts[word] for word in VERDICTS if counts[word]}
 
     def sentences(self) -> Iterator[tuple[str, str]]:
         """Each finding, and the part of the table that shows it."""
-        for table in self._of_part("reproduction").values():
+        for table in self.of_part("reproduction").values():
             if len(known := table.dropna(subset="printed_iou")):
                 within = known.printed_iou.between(known.iou_low, known.iou_high).sum()
                 yield (
@@ -103,7 +103,7 @@ class Findings:
                 f"{_span(self._values('threshold', 'rollout_iou'))}.",
                 "scores",
             )
-        for dataset, table in self._of_part("human").items():
+        for dataset, table in self.of_part("human").items():
             if len(both := table.iou.reindex(["fit", "otsu"]).dropna()) == 2:
                 yield (
                     f"On {dataset_title(dataset)}, the segmenter that is fitted on people's masks "

@@ -16,15 +16,16 @@ from echolevel.config.design import base_name
 from echolevel.config.report import PageSettings
 from echolevel.files import write_text
 from echolevel.records.chain import Chains
-from echolevel.records.record import Record, load_record
-from echolevel.report.catalogue import dataset_title
+from echolevel.records.record import Record, load_record, read_record
+from echolevel.report.catalogue import MASKS_ALONE, dataset_title
 from echolevel.report.findings import TERMS, THESIS, Findings
 from echolevel.report.page_jobs import JobIndex
 from echolevel.report.tables.claims import NOTE
 from echolevel.report.verdicts import RULE
 from echolevel.task import Task
 
-FIRST = ("claims", "reproduction", "scores", "human", "evolution")  # these lead their section
+#: These lead their section.
+FIRST = ("claims", "reproduction", "scores", "human", "evolution", "evolution_masks")
 OVERVIEW = "Across the datasets"
 MOST_FRAMES = 51
 
@@ -140,6 +141,14 @@ def render(study: str, about: str, items: list[Item], remark: str = "") -> str:
     )
 
 
+def on_the_page(study: Path) -> list[Record]:
+    """The study's tables and figures, in the order of its page."""
+    page = read_record(study, "write_page/index")
+    return [read_record(study, job) for job in dict.fromkeys(e.job for e in page.inputs.values())]
+
+
 def run(task: Task, settings: PageSettings) -> None:
     items = [Item(task.root, load_record(path)) for path in task.inputs_under("record").values()]
+    # A figure's version without the images is only for publishing.
+    items = [item for item in items if not item.record.settings["part"].endswith(MASKS_ALONE)]
     write_text(task.outputs["page"], render(settings.study, settings.about, items))

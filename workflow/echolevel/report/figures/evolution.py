@@ -6,7 +6,7 @@ from PIL import Image, ImageDraw, ImageFont
 from echolevel.config.report import ReportSettings
 from echolevel.files import atomic
 from echolevel.report.evidence import Evidence
-from echolevel.report.examples import example_images, model_masks, solver_masks
+from echolevel.report.examples import example_images, model_masks, shows_images, solver_masks
 from echolevel.task import Task
 
 TILE, GAP, LINE, PER_ROW = 128, 6, 18, 6
@@ -15,10 +15,8 @@ TILE, GAP, LINE, PER_ROW = 128, 6, 18, 6
 def run(task: Task, settings: ReportSettings) -> None:
     evidence = Evidence(settings, task.inputs)
     truth = solver_masks(evidence)[0]
-    tracks = {
-        "image": np.broadcast_to(example_images(evidence)[0], truth.shape),
-        "solver": truth,
-    }
+    image = np.broadcast_to(example_images(evidence)[0], truth.shape)
+    tracks = {"image": image, "solver": truth} if shows_images(evidence) else {"solver": truth}
     for model in evidence.models:
         # The space keeps a model named "image" apart from the image.
         tracks[model + " "] = np.concatenate([truth[:1], model_masks(evidence, model, "evolution")])

@@ -113,7 +113,7 @@ class MadeUp:
     def verdict(self, claim):
         settings = ReportSettings(
             **dict.fromkeys(["study", "about", "title", "part", "builder"], ""),
-            datasets=STUDY.all_datasets + STUDY.coded.all_datasets,
+            datasets=STUDY.solved + STUDY.coded.solved,
             models=[("cgru+v", "ablation")],
             **self.settings,
         )

@@ -63,7 +63,6 @@ class Today(NamedTuple):
             for name, keys in datasets.items()
             if keys.folder and not (configuration.folder / Path(keys.folder).expanduser()).exists()
         ]
-        only = (
-            {"only_datasets": [name for name in datasets if name not in absent]} if absent else {}
-        )
+        present = [name for name in datasets if name not in absent]
+        only = {"only_datasets": present} if absent else {}
         return self._replace(overrides=self.overrides | only), absent

@@ -14,7 +14,6 @@ def model_folder(given: Path) -> Path:
     if str(given) in names() and not (given / "settings.json").exists():
         return Path(__file__).parent / given
     if not given.exists():
-        raise UserError(
-            f"there is no folder {given}, and the shipped models are {', '.join(names())}"
-        )
+        known = ", ".join(names())
+        raise UserError(f"there is no folder {given}, and the shipped models are {known}")
     return given

@@ -41,9 +41,7 @@ def _score(table: pd.DataFrame, row: str, column: str) -> str:
     """Percent, with its interval if it has one."""
     if row not in table.index:
         return ""
-    value, low, high = (
-        table.loc[row].get(column + end, float("nan")) for end in ("", "_low", "_high")
-    )
+    value, low, high = table.loc[row].reindex([column, f"{column}_low", f"{column}_high"])
     return percent(Estimate(value, low, high))
 
 

@@ -61,9 +61,8 @@ def _experiment(jobs: list[Record], coded: bool) -> dict[str, Any] | None:
 
 
 def _run(jobs: list[Record]) -> dict[str, Any]:
-    commits = {
-        job.git.commit[:10] + " (edited)" * bool(job.git.dirty) for job in jobs if job.git.commit
-    }
+    states = (job.git for job in jobs)
+    commits = {git.commit[:10] + " (edited)" * bool(git.dirty) for git in states if git.commit}
     return {
         "jobs": f"{len(jobs):,}",
         "core_minutes": f"{sum(job.wall_seconds * job.threads for job in jobs) / 60:,.0f}",

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from scipy import ndimage
@@ -138,6 +138,7 @@ def test_bad_input_is_refused(image, options, cause):
 
 
 @given(arrays(np.uint8, array_shapes(min_dims=2, max_dims=2, max_side=30)), st.sampled_from(SIDES))
+@example(np.uint8([[1, 0], [0, 2]]), "dark")
 def test_any_array_gives_a_mask_of_its_size(image, side):
     mask = segment(image, side=side)
     assert mask.shape == image.shape and mask.dtype == bool and not mask.all()

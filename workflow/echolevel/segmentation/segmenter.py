@@ -123,7 +123,9 @@ class Segmenter:
             result = first_at_rest(
                 masks, (lambda _: True) if from_threshold else fit_test(image, mu)
             )
-        return result if from_threshold else _on_side(result, image, bright=True)
+        if from_threshold and not result.mask.all():
+            return result
+        return _on_side(result, image, bright=True)
 
     def _as_in_the_thesis(
         self, image: Grey, start: Start, threads: int, watch: Watcher | None

@@ -57,6 +57,7 @@ class Project:
         self.path, self.python, self.results = path, python, path / "results" / "mini"
         self.environment = {k: v for k, v in os.environ.items() if not k.startswith("ECHOLEVEL_")}
         self.environment["PYTHONPATH"] = str(path / "workflow")
+        self.environment.pop("PYTHONDONTWRITEBYTECODE", None)  # every job would compile anew
 
     @classmethod
     def create(cls, path, **changes):

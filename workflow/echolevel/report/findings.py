@@ -79,32 +79,36 @@ class Findings:
             if len(known := table.dropna(subset="printed_iou")):
                 within = known.printed_iou.between(known.iou_low, known.iou_high).sum()
                 yield (
-                    f"As coded, the thesis's networks score an IoU of {_span(known.iou)} here, and "
-                    f"{_span(known.printed_iou)} in print. Our interval holds the printed score in "
-                    f"{within} of {len(known)} cases.",
+                    f"In the experiment that the code runs, the thesis's networks score an IoU of "
+                    f"{_span(known.iou)} here and {_span(known.printed_iou)} in print, and our "
+                    f"interval holds the printed score in {within} of {len(known)} cases.",
                     "reproduction",
                 )
         five = [table[table.group == "thesis"] for table in self.scores.values()]
         if five := [table for table in five if len(table)]:
             both = pd.concat(five)
             yield (
-                f"As written, the thesis's networks predict the next step with an IoU of "
-                f"{_span(both.iou)}, where a copy of the last mask scores "
-                f"{_span(self._values('copy', 'iou'))}. On their own they end at "
+                f"In the experiment that the text describes, the thesis's networks predict the "
+                f"next mask with an IoU of {_span(both.iou)}, where a copy of the last mask scores "
+                f"{_span(self._values('copy', 'iou'))}, and fed their own masks they end at "
                 f"{_span(both.rollout_iou)}.",
                 "scores",
             )
-        kinds = {"local_esn_data": "from the data alone", "local_esn": "when it is informed"}
+        kinds = {
+            "local_esn_data": "from the data alone",
+            "local_esn": "when informed by the solver's terms",
+        }
         ends = {how: self._values(model, "rollout_iou") for model, how in kinds.items()}
         if reached := [f"{_span(values)} {how}" for how, values in ends.items() if values]:
             yield (
                 f"A reservoir at every pixel, which the thesis did not try, ends at "
-                f"{_listed(reached)}. A plain threshold reaches "
+                f"{_listed(reached)}, where a plain threshold reaches "
                 f"{_span(self._values('threshold', 'rollout_iou'))}.",
                 "scores",
             )
         for dataset, table in self.of_part("human").items():
-            if len(both := table.iou.reindex(["fit", "otsu"]).dropna()) == 2:
+            with_interval = table.iou[table.iou_low.notna()]
+            if len(both := with_interval.reindex(["fit", "otsu"]).dropna()) == 2:
                 yield (
                     f"On {dataset_title(dataset)}, the segmenter that is fitted on people's masks "
                     f"agrees with them at {_span([both['fit']])}, and Otsu's threshold at "

@@ -30,7 +30,7 @@ has one grey level:
 $ E = mu dot "length" + lambda_"in" sum_(phi > 0) (I - c_"in")^2 + lambda_"out" sum_(phi <= 0) (I - c_"out")^2 $
 
 Here $I$ is the image, and $c_"in"$ and $c_"out"$ are its means on the two sides. Every step of that
-descent gives a mask, so an image becomes a sequence of masks. The thesis asks whether a recurrent
+descent gives a mask, so an image becomes a sequence of masks#see("sequence"). The thesis asks whether a recurrent
 network can learn that sequence. Its candidate is an _echo state network_, whose recurrent layer,
 the _reservoir_, is random and never trained. It makes two hypotheses: that such a network learns
 the evolution, and that it is cheaper to train than the usual recurrent networks, with a score that
@@ -41,7 +41,7 @@ We ask three things. Do the printed numbers come back when the experiment is reb
 thesis's claims hold once each has an interval and a baseline? And can any such network segment an
 image alone, which the thesis never tries?
 
-#drawn("sequence", narrow: true)[What the networks are to learn: the solver's masks for one image.]
+#drawn("sequence", narrow: true)[What the networks are to learn: the solver's masks, step by step.]
 
 = Method
 
@@ -53,7 +53,7 @@ image alone, which the thesis never tries?
   from a #written.solver.start, with $mu = #written.solver.mu$ and a time step of
   #written.solver.dt. The images are split before augmentation: #percent(written.split.train) for
   training, #percent(written.split.validation) for every choice, and #percent(written.split.test)
-  for the scores below.
+  for the scores below#see("data").
 ]
 
 *As coded,* that is, in the repository that the thesis cites, the task is another. A different
@@ -74,7 +74,7 @@ printed rows exactly, so this is the experiment to set beside the printed number
 
 The thesis's five networks reduce the image and the mask to a short vector, and draw the next mask
 from it. The further models are the other reservoirs that the thesis describes, and models that keep
-a small state at every pixel. A model is _informed_ if it is also given terms of the solver, such as
+a small state at every pixel#see("models"). A model is _informed_ if it is also given terms of the solver, such as
 the two means, computed from its own mask. Only a model that is not informed can show that the
 evolution is learnt from data. The per-pixel reservoirs fit one readout for the solver's masks and
 one for their own, by logistic regression and without back-propagation.
@@ -98,7 +98,7 @@ intervals over test images and, where there are several, over seeds.
 #if has("reproduction") [
   = The experiment as coded
 
-  #found("reproduction") Each printed score is one run, on test images that cannot be identified.
+  #found("reproduction") Each printed score is one run, on test images that cannot be identified#see("reproduction").
   The repository logs another run for most rows, and the distance between those two columns shows
   how much a single run can be trusted. The baselines show what the task is worth: a network that
   stays below `thumbnail` carries less of its last input than a coarse miniature does. Nothing was
@@ -117,8 +117,8 @@ intervals over test images and, where there are several, over seeds.
 
   #found("scores")
 
-  Read each next-step score against `copy` and `thumbnail`, and each roll-out against `threshold`.
-  A roll-out near that of `copy` has not left the start. A roll-out that ends with its two regions
+  Read each next-step score against `copy` and `thumbnail`, and each roll-out against `threshold`#see("scores").
+  A roll-out near that of `copy` has not left the start#see("segmentations", "rollout"). A roll-out that ends with its two regions
   swapped scores nearly nothing, so a few such images widen a model's interval. These scores do
   not compare with the printed ones, which belong to the other task.
 
@@ -132,13 +132,13 @@ intervals over test images and, where there are several, over seeds.
   = What the scores are owed to
 
   Each ablation changes one thing, at an equal budget, and is paired with the unchanged model over
-  the same images and seeds. For the thesis's network we try the printed weight decay, no memory
+  the same images and seeds#see("ablations"). For the thesis's network we try the printed weight decay, no memory
   between steps, fewer images, and a signed distance in place of the mask. For the per-pixel
   reservoir we take away its memory, the coupling between neighbours, the terms of the solver, and
   its second readout, and we mix its units at random, as a classical reservoir does.
 
   No weight of a per-pixel model depends on the image's size, so the same weights are also run on
-  other sizes and datasets. The images marked _unseen_ lie outside the study's samples, and so no
+  other sizes and datasets#see("transfer"). Any images marked _unseen_ lie outside the study's samples, and so no
   choice of design has met them.
 
   #tabled("ablations")[Ablations, in percent. A change whose interval holds zero is no finding.]
@@ -152,16 +152,17 @@ intervals over test images and, where there are several, over seeds.
   the Recurrent Level Set of Le and others, learns from people's masks instead. We do the same with
   two level sets that read region terms from their own mask: `fitted_rls` is trained, and
   `fitted_esn` is a reservoir. Their peers are a U-Net with the same training time, and a random
-  forest. The row `fit` is the kind that `echolevel fit` chooses on images that it holds back.
+  forest. The row `fit` is the kind that `echolevel fit` chooses on images that it holds back#see("human").
   #found("human")
 
   #tabled("human")[IoU with people's masks, in percent, at the masks' own size.]
 ]
 
 #if has("claims") [
+  #place.flush()
   = Verdicts
 
-  Each claim is tested in the experiment that it was made in. #results.rule An inconclusive verdict
+  Each claim is tested in the experiment that it was made in#see("claims"). #results.rule An inconclusive verdict
   is no evidence against a claim. The table `claims` gives the figures behind each verdict.
 
   #tabled("claims", words: 4, columns: (auto, 3fr, 1fr, auto), floats: false)[The claims, the thesis's own conclusion, and the verdict of this study.]

@@ -7,7 +7,7 @@
   set page(paper: "a4", margin: (x: 2.2cm, y: 2.2cm), numbering: "1")
   set text(font: "Libertinus Serif", size: 10.5pt, lang: "en", region: "gb")
   set par(justify: true)
-  set heading(numbering: "1")
+  set heading(numbering: "1.1")
   show heading: set block(above: 1.3em, below: 0.8em)
   show heading: set text(size: 12pt)
   show raw: set text(size: 8.5pt)
@@ -38,10 +38,10 @@
 
 // The first `words` columns hold text, and the rest numbers. A long table may break across pages.
 #let tabled(part, caption, words: 1, columns: auto, floats: true) = {
-  for (head, ..rows) in results.tables.at(part) {
+  for (index, (head, ..rows)) in results.tables.at(part).enumerate() {
     let count = head.len()
     show figure: set block(breakable: not floats)
-    figure(kind: table, caption: caption, placement: if floats { auto }, {
+    let shown = figure(kind: table, caption: caption, placement: if floats { auto }, {
       set text(size: 9pt, hyphenate: false)
       set par(justify: false, leading: 0.45em)
       table(
@@ -58,10 +58,20 @@
         table.hline(stroke: 0.7pt),
       )
     })
+    [#shown#label(part + "-" + str(index))]
   }
 }
 
 #let drawn(part, caption, narrow: false) = if part in results.figures {
   let picture = image(results.figures.at(part), width: if narrow { 72% } else { 92% })
-  figure(picture, caption: caption, placement: auto)
+  [#figure(picture, caption: caption, placement: auto)#label(part)]
+}
+
+// Points to those of the named tables and figures that the study has.
+#let see(..parts) = {
+  let labels = for part in parts.pos() {
+    if part in results.figures { (part,) }
+    range(results.tables.at(part, default: ()).len()).map(index => part + "-" + str(index))
+  }
+  if labels != () [ (#listed(labels.map(name => ref(label(name)))))]
 }

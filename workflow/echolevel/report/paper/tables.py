@@ -28,10 +28,10 @@ DESCRIPTIONS = {
     "cesn_spatial": "cesn with a convolutional head",
     "cgru_closed_loop": "cgru, also trained on its own masks",
     "esn": "frozen encoder and reservoir, ridge readout",
-    "lsm": "the same with spiking neurons",
-    "evolino": "the same with an evolved LSTM",
+    "lsm": "a reservoir of spiking neurons",
+    "evolino": "an evolved LSTM with a fitted readout",
     "local_esn": "a small reservoir at every pixel",
-    "local_esn_data": "the same without the solver's terms",
+    "local_esn_data": "local_esn without the solver's terms",
     "convgru": "a small convolutional GRU",
     "rls": "our reading of the Recurrent Level Set",
 }

@@ -15,10 +15,6 @@ from echolevel.report.page import Item, on_the_page, render
 from echolevel.report.paper.typeset import typeset
 
 LIMIT = 30_000_000
-REMARK = (
-    "The image databases may not be passed on, so the models' masks are shown without their "
-    "images. Figures 11 and 12 are of a photograph that ships with scikit-image."
-)
 #: The results that hold no pixel of a dataset's images or of people's masks.
 SHAREABLE = (".json", ".csv", ".summary.npz", ".masks.npz", ".human.npz")
 
@@ -76,7 +72,7 @@ def publish(study: Path) -> Path:
         items = _copy(study, draft, results, jobs, _counts(records))
         items += _copy(demo, draft / DEMO, pictures, list(_behind(demo, pictures)), [])
         about = results[0].settings["about"]
-        write_text(draft / "index.html", render(study.name, about, items, REMARK))
+        write_text(draft / "index.html", render(study.name, about, items, published=True))
         (draft / "paper.pdf").write_bytes(typeset(draft, items))
         paths = sorted(path for path in draft.rglob("*") if path.is_file())
         if (size := sum(path.stat().st_size for path in paths)) > LIMIT:

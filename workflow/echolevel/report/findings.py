@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from echolevel.records.record import Record
-from echolevel.report.catalogue import dataset_title
+from echolevel.report.catalogue import DATASETS, dataset_title
 from echolevel.report.printed import FULL_WIDTH
 from echolevel.report.statistics import FEWEST_SEEDS
 
@@ -127,6 +127,9 @@ class Findings:
                 f"It is a reduced run: the networks as written have {width:,} units, not "
                 f"{FULL_WIDTH:,}. Its verdicts hold only at this scale."
             )
+        lacking = [title for name, title in DATASETS.items() if name not in self.scores]
+        if 0 < len(lacking) < len(DATASETS):
+            yield f"It lacks the thesis's {_listed(lacking)}. Its verdicts cover only what it has."
         if self._seeds() < FEWEST_SEEDS:
             yield (
                 f"With fewer than {FEWEST_SEEDS} seeds, no comparison of trained models gets a "

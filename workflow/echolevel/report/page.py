@@ -105,7 +105,7 @@ def _in_the_menu(record: Record) -> tuple[str, str]:
     return number, rest[0].upper() + rest[1:]
 
 
-def render(study: str, about: str, items: list[Item], remark: str = "") -> str:
+def render(study: str, about: str, items: list[Item], published: bool = False) -> str:
     """The page lies in the folder of the first item."""
     top, index = items[0].root, JobIndex()
     chains = {root: Chains(root) for root, _ in items}
@@ -130,7 +130,7 @@ def render(study: str, about: str, items: list[Item], remark: str = "") -> str:
         script=Markup((folder / "page.js").read_bytes().decode()),
         study=study,
         about=about,
-        remark=remark,
+        published=published,
         thesis=THESIS,
         terms=TERMS,
         findings=Findings(top, (item.record for item in own), jobs),

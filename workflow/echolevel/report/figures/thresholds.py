@@ -20,6 +20,6 @@ def draw(evidence: Evidence) -> Figure:
             axes.set_title(f"{MEASURES[metric]}, pooled over steps")
         label_percent(row, heading)
     for axes in grid[-1]:
-        axes.set_xlabel("Probability that counts as foreground")
+        axes.set_xlabel("Decision threshold")
     legend_below(figure)
     return figure

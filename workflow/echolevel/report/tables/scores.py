@@ -21,12 +21,12 @@ def build(evidence: Evidence) -> Table:
         return difference_within(own, swapped).estimate()
 
     columns = [
-        *measures(evidence, *MEASURES),
-        Column("image_effect", "IoU owed to the image", image_effect, "estimate"),
-        Column("thesis_printed_iou", None, printed.get, "percent"),
         setting(
             evidence, "inputs", "Inputs", lambda s: "informed" if s.informed else "data-driven"
         ),
+        *measures(evidence, *MEASURES),
+        Column("image_effect", "IoU owed to the image", image_effect, "estimate"),
+        Column("thesis_printed_iou", None, printed.get, "percent"),
         setting(evidence, "status", "Training"),
         Column("group", None, evidence.models.get),
         Column("seeds", None, lambda row: len(evidence.names("settings", dataset, row)) or None),

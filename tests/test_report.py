@@ -9,13 +9,17 @@ import subprocess
 import pandas as pd
 from crates import check_crate
 from markdown_it import MarkdownIt
-from projects import read_csv
+from projects import ROOT, read_csv
 from rocrate.rocrate import ROCrate
 
+from echolevel.config.design import Design
+from echolevel.config.load import Configuration
 from echolevel.records.digests import file_digest
+from echolevel.report.catalogue import reports
 from echolevel.report.columns import Column, Table
 from echolevel.report.formats import to_csv, to_markdown
 from echolevel.report.latex import to_latex
+from echolevel.report.sources import study_sources
 
 NASTY = ["=1+1", "a_b & c", "100% {x}", "<script>", "$x^2$ | \\input", "[a](b) *c* _d_", "-2+3"]
 TABLE = Table("model", dict.fromkeys(NASTY, "R&D"), [Column("text", "50%", str)], ["#1 ~ é"])
@@ -76,3 +80,12 @@ def test_snakemakes_report_and_the_crate(project):
         and '"Figures"' in report
         and '"Tables"' in report
     )
+
+
+def test_a_dataset_with_only_a_sweep_gets_no_table_of_baselines():
+    settings = Configuration.read(ROOT / "config.yaml", {"only_datasets": ["bsd"]}).study("laptop")
+    design = Design("laptop", settings, ROOT)
+    sources = study_sources(design, stands=lambda job: job.startswith("try_points/wsd"))
+    names = {report.name for report in reports(design, sources)}
+    assert {"reservoir_sweep", "bsd_scores", "bsd_examples_masks"} <= names
+    assert not [name for name in names if name.startswith("wsd_")]

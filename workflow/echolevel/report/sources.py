@@ -112,8 +112,9 @@ def study_sources(design: Design, stands: Callable[[str], bool]) -> list[Source]
             if series.dataset == dataset and is_shown(dataset, series.model, jobs):
                 trials = (_source("trials", dataset, series=key, part=part) for part in parts)
                 found += (source._replace(kind=key.partition("-")[0]) for source in trials)
-        if found:
-            sources += [*found, *_of_dataset(design, dataset)]
+        sources += found
+        if any(source.model for source in found):  # a sweep alone needs no baselines
+            sources += _of_dataset(design, dataset)
     if design.suffix:
         return sources
     models = {source.model for source in sources}

@@ -6,7 +6,11 @@ import sys
 import sysconfig
 import venv
 
+from PIL import Image
 from projects import MINIATURE, ROOT, Project
+from skimage import data
+
+from echolevel import read_mask
 
 PIP = ["-m", "pip", "--disable-pip-version-check", "-q"]
 OFFLINE = ["--no-deps", "--no-index", "--no-build-isolation"]
@@ -60,6 +64,9 @@ def test_from_a_wheel(tmp_path):
     assert len(project.pending("--profile", "slurm")) > 400
     project.configure(**MINIATURE).snakemake(TARGET)
     project.echolevel("audit", "results/mini")
+    Image.fromarray(data.coins()).save(project.path / "coins.png")
+    project.echolevel("segment", "coins.png", "--out", "masks", "--model", "local_esn")
+    assert 0.3 < read_mask(project.path / "masks/coins.png").mean() < 0.5
     edited = (project.path / "config.yaml").read_bytes()
     assert "kept" in project.echolevel("init", ".")
     assert (project.path / "config.yaml").read_bytes() == edited

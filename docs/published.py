@@ -1,0 +1,154 @@
+"""The generated blocks that quote results/published. They show the datasets that it has."""
+
+import csv
+from collections.abc import Callable, Iterable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from echolevel.records.job import is_report
+from echolevel.records.record import job_ids, read_record
+from echolevel.report.catalogue import DATASETS
+from echolevel.report.findings import Findings
+
+PUBLISHED = Path(__file__).resolve().parents[1] / "results" / "published"
+Row = dict[str, str]
+
+#: The goals that were set before the test split was scored: a table's cell, and its least value.
+GOALS = [
+    ("bsd_scores", "local_esn_data", "rollout_iou", 0.90),
+    ("bsd_scores", "local_esn", "rollout_iou", 0.96),
+    ("bsd_scores", "local_esn", "change_iou", 0.80),
+    ("bsd_scores", "rls", "rollout_iou", 0.97),
+    *((f"{name}_scores", "rls", "rollout_iou", 0.96) for name in ("wsd", "cifar10", "cifar100")),
+    ("bsd_scores", "cnn3d", "iou", 0.80),
+    *(("bsd_scores", m, "iou", "thumbnail") for m in ("cesn", "crnn", "clstm", "cgru", "cnn3d")),
+    *(("bsd_scores", model, "iou", "checkerboard") for model in ("lsm", "evolino")),
+    ("horses_human", "fit", "iou", 0.82),
+    ("nuclei_human", "fit", "iou", 0.83),
+]
+
+
+def grid(head: Iterable[str], rows: Iterable[Iterable[Any]]) -> str:
+    lines = [head := list(head), ["---"] * len(head), *rows]
+    return "".join("| " + " | ".join(map(str, line)) + " |\n" for line in lines)
+
+
+def table(name: str) -> dict[str, Row]:
+    """Empty if it is not published."""
+    if not (path := PUBLISHED / "tables" / f"{name}.csv").exists():
+        return {}
+    with path.open(encoding="utf-8", newline="") as file:
+        return {next(iter(row.values())): row for row in csv.DictReader(file)}
+
+
+def scores() -> dict[str, dict[str, Row]]:
+    """By the dataset's title."""
+    return {title: rows for name, title in DATASETS.items() if (rows := table(f"{name}_scores"))}
+
+
+@cache
+def findings() -> Findings:
+    records = [read_record(PUBLISHED, job) for job in job_ids(PUBLISHED)]
+    return Findings(PUBLISHED, [r for r in records if is_report(r.module)], records)
+
+
+def score(row: Row | None, column: str) -> str:
+    """Percent, with its interval if it has one."""
+    ends = (row[key] for key in (column, f"{column}_low", f"{column}_high") if row and row.get(key))
+    value, *interval = [f"{100 * float(end):z.1f}" for end in ends] or [""]
+    return f"{value} [{', '.join(interval)}]" if interval else value
+
+
+def found() -> str:
+    return "".join(f"- {text}\n" for text, part in findings().sentences() if part != "human")
+
+
+def run() -> str:
+    jobs = findings().jobs
+    minutes = sum(job.wall_seconds * job.threads for job in jobs) / 60
+    states = sorted({job.git.commit[:10] + " (dirty)" * job.git.dirty for job in jobs})
+    return (
+        f"{findings().scale()} Its {len(jobs)} jobs took {minutes:.0f} core-minutes, and the "
+        f"largest needed {max(job.peak_memory_mb for job in jobs):,} MB. "
+        f"Their records name the commits {', '.join(states)}.\n"
+    )
+
+
+def reproduction() -> str:
+    columns = {
+        "printed_iou": "Printed",
+        "logged_iou": "Logged",
+        "iou": "Ours, held out",
+        "train_iou": "Ours, training images",
+        "thumbnail_iou": "`thumbnail`",
+        "copy_iou": "`copy`",
+    }
+    rows = (
+        [DATASETS[row["dataset"]], f"`{row['model']}`", *(score(row, c) for c in columns)]
+        for row in table("reproduction").values()
+    )
+    return grid(["Dataset", "Model", *columns.values()], rows)
+
+
+def by_model(column: str, groups: tuple[str, ...], baselines: tuple[str, ...]) -> str:
+    tables = scores()
+    known = {name: row for rows in tables.values() for name, row in rows.items()}
+    names = [*(name for name, row in known.items() if row["group"] in groups), *baselines]
+    rows = (
+        [f"`{m}`", known[m]["inputs"], *(score(rows.get(m), column) for rows in tables.values())]
+        for m in names
+    )
+    return grid(["Model", "Inputs", *tables], rows)
+
+
+def claims() -> str:
+    rows = (
+        [name, row["statement"], row["thesis"] or "(our own claim)", row["verdict"]]
+        for name, row in table("claims").items()
+    )
+    return grid(["", "Claim", "The thesis", "Verdict here"], rows)
+
+
+def _goal(name: str, model: str, column: str, goal: float | str) -> list[str]:
+    rows, outcome = table(name), "not published"
+    if model in rows:
+        least = float(rows[goal][column]) if isinstance(goal, str) else goal
+        outcome = "met" if float(rows[model][column]) >= least else "**missed**"
+    wanted = f"above `{goal}`" if isinstance(goal, str) else f"{100 * goal:g}"
+    names = (f"`{text}`" for text in (name, model, column))
+    return [*names, wanted, score(rows.get(model), column), outcome]
+
+
+def goals() -> str:
+    head = ["Table", "Row", "Column", "Goal", "Test score", ""]
+    return grid(head, (_goal(*goal) for goal in GOALS))
+
+
+def budgets() -> str:
+    cost = table("bsd_cost")
+    rows = (
+        [
+            f"`{model}`",
+            row["budget"],
+            row["updates"],
+            f"{int(cost[model]['parameters']):,}",
+            f"{float(cost[model]['training_cpu_seconds']):.0f}",
+        ]
+        for model, row in table("bsd_parameters").items()
+    )
+    head = ["Model", "Epochs x batches x sequences", "Updates", "Parameters", "CPU seconds"]
+    return grid(head, rows)
+
+
+BLOCKS: dict[str, Callable[[], str]] = {
+    "found": found,
+    "scale": lambda: findings().scale() + "\n",
+    "run": run,
+    "reproduction": reproduction,
+    "next_step": lambda: by_model("iou", ("thesis", "further"), ("thumbnail", "copy")),
+    "rollout": lambda: by_model("rollout_iou", ("thesis", "further"), ("copy", "threshold")),
+    "claims": claims,
+    "goals": goals,
+    "budgets": budgets,
+}

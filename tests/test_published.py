@@ -96,3 +96,10 @@ def test_a_stand_in_figure_has_the_masks_and_not_the_images(built):
     whole, alone = sheet("examples"), sheet("examples_masks")
     assert len(np.unique(whole)) > 100 and len(np.unique(alone)) == 3  # black, white, the frames
     assert np.array_equal(whole[:, -alone.shape[1] :], alone)
+
+
+def test_a_part_of_a_study_can_be_published(project):
+    project.configure(datasets={"wsd": {"images": 10}})
+    jobs = project.pending("publish", "--config", "only_datasets=wsd", "only_models=cgru")
+    assert {"train_model/wsd/cgru/seed0", "draw_figure/wsd_examples_masks"} <= jobs
+    assert "draw_figure/sequence" in jobs and not [j for j in jobs if "train_model/samples" in j]

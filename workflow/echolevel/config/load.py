@@ -112,6 +112,8 @@ class Configuration:
             if isinstance(entries := tree.get(section), dict):
                 tree[section] = {str(k): {} if v is None else v for k, v in entries.items()}
         self.changes = _typed(overrides or {})
+        #: Studies of which just one dataset is wanted, whatever ``only_datasets`` says.
+        self.narrowed: dict[str, str] = {}
         top = {
             key: self.changes.pop(key) for key in {"study", "publish", "studies"} & {*self.changes}
         }
@@ -160,7 +162,10 @@ class Configuration:
         tree = self.base
         for ancestor in reversed(self.lineage(name)):
             tree = merge(tree, {k: v for k, v in self.entries[ancestor].items() if k != "extends"})
-        return validate(Study, merge(tree, self.changes), "")
+        tree = merge(tree, self.changes)
+        if name in self.narrowed:
+            tree = tree | {"only_datasets": [self.narrowed[name]], "only_models": None}
+        return validate(Study, tree, "")
 
 
 def parse_overrides(pairs: list[str]) -> Tree:

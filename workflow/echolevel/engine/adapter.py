@@ -96,6 +96,8 @@ class Adapter:
 
     def files_of(self, name: str, target: Target) -> InputFunction:
         def files(_: Wildcards) -> list[str]:
+            if target.dataset:
+                self.project.configuration.narrowed[target.study] = target.dataset
             with reported():
                 known, reports = self.studies.jobs(target.study), self.studies.reports(target.study)
                 wanted = [id for id, report in reports.items() if target.wants(report)]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from echolevel.config.load import Configuration
 from echolevel.errors import UserError
-from echolevel.report.catalogue import ENTRIES, Entry, Report, stands_in
+from echolevel.report.catalogue import ENTRIES, SAMPLES, Entry, Report, stands_in
 
 RESERVED = {"published", "all", "audit", "publish", "crate", "page", "paper"}
 
@@ -16,6 +16,8 @@ class Target(NamedTuple):
     wants: Callable[[Report], bool]
     #: The ids of further jobs.
     also: tuple[str, ...] = ()
+    #: The one dataset that it is about, if the run's ``only_datasets`` is meant for another study.
+    dataset: str | None = None
 
 
 def whole(study: str) -> Target:
@@ -24,7 +26,7 @@ def whole(study: str) -> Target:
 
 
 def free_pictures(study: str) -> Target:
-    return Target("", study, lambda r: stands_in(r.entry.part, r.settings.dataset))
+    return Target("", study, lambda r: stands_in(r.entry.part, r.settings.dataset), (), SAMPLES)
 
 
 def _numbered(study: str, entry: Entry, dataset: str | None) -> Target:

@@ -229,8 +229,10 @@ class Report(NamedTuple):
 
 
 def _datasets_of(entry: Entry, design: Design, shown: list[str]) -> list[str] | list[None]:
-    if entry.datasets in ("each", "first"):
-        return shown[: 1 if entry.datasets == "first" else None]
+    if entry.datasets == "each":
+        return shown
+    if entry.datasets == "first":  # the samples come first, because they can be published
+        return [SAMPLES] if SAMPLES in shown else shown[:1]
     if entry.datasets == "all":
         return [None]
     section = getattr(design.study, entry.datasets)

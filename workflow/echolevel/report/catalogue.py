@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 from echolevel.config.design import CODED, Design, base_name
@@ -215,8 +216,9 @@ def _masks_alone(entry: Entry) -> Entry:
     )
 
 
-#: What is published in place of the pictures that show a model's masks beside an image.
-WITHOUT_IMAGES = [_masks_alone(entry) for entry in ENTRIES if "shown" in entry.reads.split()]
+def _with_versions(entry: Entry) -> list[Entry]:
+    """A picture of a model's masks also has a version without the images, to be published."""
+    return [entry, _masks_alone(entry)] if "shown" in entry.reads.split() else [entry]
 
 
 class Report(NamedTuple):
@@ -284,7 +286,7 @@ def _is_read(source: Source, entry: Entry) -> bool:
 def reports(study: Design, sources: list[Source]) -> list[Report]:
     """The tables and figures that can be made from ``sources``."""
     found = []
-    for entry in (*ENTRIES, *WITHOUT_IMAGES):
+    for entry in chain.from_iterable(map(_with_versions, ENTRIES)):
         if (design := study.coded if entry.experiment == "coded" else study) is None:
             continue
         rows = entry.rows(design)
@@ -292,7 +294,7 @@ def reports(study: Design, sources: list[Source]) -> list[Report]:
         if entry.target == "reproduction" and not any(CODED in s.name for s in readable):
             continue
         shown = list(dict.fromkeys(source.dataset for source in readable if source.dataset))
-        if entry in WITHOUT_IMAGES:
+        if entry.part.endswith(MASKS_ALONE):
             shown = [dataset for dataset in shown if base_name(dataset) != SAMPLES]
         for dataset in _datasets_of(entry, design, shown):
             if read := [source for source in readable if dataset in (None, source.dataset)]:

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from echolevel.config.design import CODED
 from echolevel.records.record import Record
 from echolevel.report.catalogue import DATASETS, dataset_title
+from echolevel.report.claims import REJECTS
 from echolevel.report.printed import FULL_WIDTH
 from echolevel.report.statistics import FEWEST_SEEDS
 
@@ -73,6 +75,12 @@ class Findings:
         counts = Counter(word for table in tables for word in table.verdict[table.thesis.notna()])
         return {word: counts[word] for word in VERDICTS if counts[word]}
 
+    def against_the_thesis(self) -> str:
+        """A supported claim may be a hypothesis that the thesis gave up."""
+        tables = self.of_part("claims").values()
+        count = sum(((t.thesis == REJECTS) & (t.verdict == "supported")).sum() for t in tables)
+        return f"The thesis itself rejects {count} of those supported." if count else ""
+
     def sentences(self) -> Iterator[tuple[str, str]]:
         """Each finding, and the part of the table that shows it."""
         for table in self.of_part("reproduction").values():
@@ -117,12 +125,9 @@ class Findings:
                 )
 
     def limits(self) -> Iterator[str]:
-        trained = [
-            job.settings["model"]["options"] for job in self.jobs if job.rule == "train_model"
-        ]
-        if (
-            width := max((options.get("dense", 0) for options in trained), default=0)
-        ) and width < FULL_WIDTH:
+        trained = (j for j in self.jobs if j.rule == "train_model" and CODED not in j.job)
+        widths = [job.settings["model"]["options"].get("dense", 0) for job in trained]
+        if 0 < (width := max(widths, default=0)) < FULL_WIDTH:
             yield (
                 f"It is a reduced run: the networks as written have {width:,} units, not "
                 f"{FULL_WIDTH:,}. Its verdicts hold only at this scale."
@@ -145,4 +150,9 @@ class Findings:
             yield (
                 "The further models were first designed on another split, which held many of "
                 "today's test images of BSD and WSD. No weights were fitted on test images."
+            )
+        if self._values("local_esn_data", "iou"):
+            yield (
+                "The reservoir that learns from the data alone has fixed products among its "
+                "inputs. They were picked with the solver known, and resemble its region force."
             )

@@ -11,7 +11,9 @@ import pandas as pd
 from echolevel.report.columns import GROUPS, SUFFIXES, Column, Table
 from echolevel.report.statistics import Estimate
 
-INTERVAL, SMALL = re.compile(r"(?<=\d) (\[-?[\d.]+, -?[\d.]+\].*)$"), r" <small>\1</small>"
+#: On the page, an interval goes beneath its value and standard deviation.
+INTERVAL = re.compile(r"(?<=\d) (\[-?[\d.]+, -?[\d.]+\])(.*)$")
+SMALL = r"\2 <small>\1</small>"
 
 
 def markdown_text(text: str) -> str:

@@ -17,7 +17,7 @@
   #results.sentences.values().flatten().join(" ")
   #if results.tally != (:) [
     The verdicts on the thesis's claims are:
-    #listed(results.tally.pairs().map(((word, count)) => [#count #word])).
+    #listed(results.tally.pairs().map(((word, count)) => [#count #word])). #results.against
   ]
 ]
 
@@ -131,9 +131,10 @@ intervals over test images and, where there are several, over seeds.
 #if has("ablations") or has("transfer") [
   = What the scores are owed to
 
-  Each ablation changes one thing, at an equal budget, and is paired with the unchanged model over
+  Each ablation changes one thing, and is paired with the unchanged model over
   the same images and seeds#see("ablations"). For the thesis's network we try the printed weight decay, no memory
-  between steps, fewer images, and a signed distance in place of the mask. For the per-pixel
+  between steps, a signed distance in place of the mask, and fewer images at equally many passes,
+  which also means fewer updates. For the per-pixel
   reservoir we take away its memory, the coupling between neighbours, the terms of the solver, and
   its second readout, and we mix its units at random, as a classical reservoir does.
 

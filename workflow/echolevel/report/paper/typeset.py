@@ -88,6 +88,7 @@ def typeset(root: Path, items: list[Item]) -> bytes:
         "scale": findings.scale(),
         "sentences": sentences,
         "tally": findings.tally(),
+        "against": findings.against_the_thesis(),
         "limits": list(findings.limits()),
         "rule": RULE,
         "written": _experiment(jobs, coded=False),

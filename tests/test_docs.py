@@ -5,13 +5,16 @@ import runpy
 import subprocess
 
 import generate
+import numpy as np
 import pytest
+from PIL import Image
 from projects import ROOT, read_csv
 
 from echolevel.commands.audit import audit
 from echolevel.commands.publish import LIMIT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+GRIDS = "examples|segmentations|evolution|sequence|representation"
 PUBLISHED = ROOT / "results/published"
 
 
@@ -48,8 +51,11 @@ def test_the_pins_follow_pyproject():
 def test_the_published_results_pass_their_audit_and_hold_no_database_image():
     assert audit(PUBLISHED).faults == []
     assert sum(path.stat().st_size for path in PUBLISHED.rglob("*.*")) < LIMIT
-    figures = {path.stem.rpartition("_")[2] for path in PUBLISHED.glob("figures/*")}
-    assert figures == {"loss", "metrics", "rollout", "thresholds", "sweep", "convergence"}
+    grids = [path.stem for path in PUBLISHED.glob("figures/*") if re.search(GRIDS, path.stem)]
+    assert "bsd_examples_masks" in grids
+    assert all(name.endswith("_masks") or name.startswith("nuclei_") for name in grids)
+    with Image.open(PUBLISHED / "figures/evolution_masks.gif") as animation:
+        assert np.isin(animation.convert("L"), [0, 225, 255]).mean() > 0.95  # the rest is text
     assert "not official" in read_csv(PUBLISHED / "tables/bsd_scores.csv")["cgru"]["archive"]
 
 

@@ -12,7 +12,7 @@ from echolevel.report.columns import GROUPS, SUFFIXES, Column, Table
 from echolevel.report.statistics import Estimate
 
 #: On the page, an interval goes beneath its value and standard deviation.
-INTERVAL = re.compile(r"(?<=\d) (\[-?[\d.]+, -?[\d.]+\])(.*)$")
+INTERVAL = re.compile(r"(?<=\d) (\[-?[\d.]+, -?[\d.]+\])( ±[\d.]+)?$")
 SMALL = r"\2 <small>\1</small>"
 
 

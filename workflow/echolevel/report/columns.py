@@ -41,6 +41,7 @@ class Column(NamedTuple):
     heading: str | None  # None keeps it to the CSV
     value: Callable[[str], Any]  # of the row's name
     kind: str = "plain"  # or percent, or estimate
+    leads: bool = False  # shown first, wherever it stands in the CSV
 
 
 @dataclass

@@ -64,7 +64,8 @@ def to_csv(table: Table, frame: pd.DataFrame, study: str) -> str:
 
 
 def _visible(table: Table, frame: pd.DataFrame) -> list[Column]:
-    return [c for c in table.columns if c.heading and any(shown(c, v) for v in frame[c.name])]
+    filled = (c for c in table.columns if c.heading and any(shown(c, v) for v in frame[c.name]))
+    return sorted(filled, key=lambda column: not column.leads)
 
 
 def grid(

@@ -20,13 +20,14 @@ def build(evidence: Evidence) -> Table:
         own, swapped = (evidence.measure(dataset, row, name) for name in ("iou", "swapped_iou"))
         return difference_within(own, swapped).estimate()
 
+    inputs = setting(
+        evidence, "inputs", "Inputs", lambda s: "informed" if s.informed else "data-driven"
+    )
     columns = [
-        setting(
-            evidence, "inputs", "Inputs", lambda s: "informed" if s.informed else "data-driven"
-        ),
         *measures(evidence, *MEASURES),
         Column("image_effect", "IoU owed to the image", image_effect, "estimate"),
         Column("thesis_printed_iou", None, printed.get, "percent"),
+        inputs._replace(leads=True),
         setting(evidence, "status", "Training"),
         Column("group", None, evidence.models.get),
         Column("seeds", None, lambda row: len(evidence.names("settings", dataset, row)) or None),

@@ -103,3 +103,8 @@ def test_a_part_of_a_study_can_be_published(project):
     jobs = project.pending("publish", "--config", "only_datasets=wsd", "only_models=cgru")
     assert {"train_model/wsd/cgru/seed0", "draw_figure/wsd_examples_masks"} <= jobs
     assert "draw_figure/sequence" in jobs and not [j for j in jobs if "train_model/samples" in j]
+
+
+def test_publishing_one_more_part_keeps_the_published_ones(clone):
+    clone.snakemake(SCORES, "--config", "only_models=esn")
+    assert {"cesn", "cgru", "esn"} <= {*read_csv(clone.path / SCORES)}

@@ -51,10 +51,13 @@ class Studies:
         """By the id of the job that makes each."""
         if study not in self._reports:
             design, plan = self.project.design(study), self.plan(study)
+            # What is published stays in the study, so that publishing one more part loses none.
+            published = study == self.project.configuration.publish
+            roots = [self.root(study), *[self.root("published")] * published]
 
             def stands(job_id: str) -> bool:
                 try:
-                    built = (self.root(study) / record_path(job_id)).exists()
+                    built = any((root / record_path(job_id)).exists() for root in roots)
                     return built and not plan.decide(self.graph.job(study, job_id)).runs
                 except UserError:  # its folder of images may be gone
                     return False

@@ -134,7 +134,7 @@ class Findings:
             )
         lacking = [title for name, title in DATASETS.items() if name not in self.scores]
         if 0 < len(lacking) < len(DATASETS):
-            yield f"It lacks the thesis's {_listed(lacking)}. Its verdicts cover only what it has."
+            yield f"The models have not been compared on the thesis's {_listed(lacking)}."
         if self._seeds() < FEWEST_SEEDS:
             yield (
                 f"With fewer than {FEWEST_SEEDS} seeds, no comparison of trained models gets a "

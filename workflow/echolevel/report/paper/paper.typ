@@ -103,6 +103,9 @@ intervals over test images and, where there are several, over seeds.
   how much a single run can be trusted. The baselines show what the task is worth: a network that
   stays below `thumbnail` carries less of its last input than a coarse miniature does. Nothing was
   tuned toward the printed numbers.
+  #if "coded_reservoir_sweep" in results.figures [
+    The claims on the reservoir's parameters are tested on a sweep#see("coded_reservoir_sweep").
+  ]
 
   The thesis's tables of precision, recall and F-score have their columns shifted, so that each
   stands under another's heading. Its statement that recall exceeds precision rests on that shift,
@@ -117,8 +120,8 @@ intervals over test images and, where there are several, over seeds.
 
   #found("scores")
 
-  Read each next-step score against `copy` and `thumbnail`, and each roll-out against `threshold`#see("scores").
-  A roll-out near that of `copy` has not left the start#see("segmentations", "rollout"). A roll-out that ends with its two regions
+  Read each next-step score against `copy` and `thumbnail`, and each roll-out against `threshold`#see("scores", "examples").
+  A roll-out near that of `copy` has found nothing#see("segmentations", "rollout"). A roll-out that ends with its two regions
   swapped scores nearly nothing, so a few such images widen a model's interval. These scores do
   not compare with the printed ones, which belong to the other task.
 
@@ -143,7 +146,7 @@ intervals over test images and, where there are several, over seeds.
   choice of design has met them.
 
   #tabled("ablations")[Ablations, in percent. A change whose interval holds zero is no finding.]
-  #tabled("transfer")[Roll-out IoU of unchanged weights on other images, in percent.]
+  #tabled("transfer", floats: false)[Roll-out IoU of unchanged weights on other images, in percent.]
 ]
 
 #if has("human") [

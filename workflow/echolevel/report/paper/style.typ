@@ -12,6 +12,10 @@
   show heading: set text(size: 12pt)
   show raw: set text(size: 8.5pt)
   show figure.caption: caption => align(left, text(size: 9pt, caption))
+  show figure.where(kind: table): table => {
+    show figure.caption: block.with(sticky: true)
+    table
+  }
   // Letters and Roman numerals, because a figure's own title has its number in the thesis.
   show figure.where(kind: image): set figure(numbering: "A")
   show figure.where(kind: table): set figure(numbering: "I")

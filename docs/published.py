@@ -91,10 +91,10 @@ def reproduction() -> str:
     return grid(["Dataset", "Model", *columns.values()], rows)
 
 
-def by_model(column: str, groups: tuple[str, ...], baselines: tuple[str, ...]) -> str:
+def by_model(column: str, baselines: tuple[str, ...]) -> str:
     tables = scores()
     known = {name: row for rows in tables.values() for name, row in rows.items()}
-    names = [*(name for name, row in known.items() if row["group"] in groups), *baselines]
+    names = [*(name for name, row in known.items() if row["group"] != "baseline"), *baselines]
     rows = (
         [f"`{m}`", known[m]["inputs"], *(score(rows.get(m), column) for rows in tables.values())]
         for m in names
@@ -146,8 +146,8 @@ BLOCKS: dict[str, Callable[[], str]] = {
     "scale": lambda: findings().scale() + "\n",
     "run": run,
     "reproduction": reproduction,
-    "next_step": lambda: by_model("iou", ("thesis", "further"), ("thumbnail", "copy")),
-    "rollout": lambda: by_model("rollout_iou", ("thesis", "further"), ("copy", "threshold")),
+    "next_step": lambda: by_model("iou", ("thumbnail", "copy")),
+    "rollout": lambda: by_model("rollout_iou", ("copy", "threshold")),
     "claims": claims,
     "goals": goals,
     "budgets": budgets,

@@ -154,11 +154,10 @@ def segment(
     from echolevel.commands.segment_paths import output_endings
     from echolevel.fitting.segmenter import open_segmenter
     from echolevel.segmentation.segmenter import cores
-    from echolevel.shipped import model_folder
 
     endings = output_endings(planes, labels, overlay, animation)
     options = dict(mu=mu, side=side, steps=steps, size=size, thesis=thesis)
-    segmenter = open_segmenter(model and model_folder(model), code, start, cores(), **options)
+    segmenter = open_segmenter(model, code, start, cores(), **options)
     raise typer.Exit(Batch(segmenter, start, channel, planes, csv).run(images, out, endings))
 
 

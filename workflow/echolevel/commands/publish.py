@@ -6,7 +6,7 @@ from pathlib import Path
 from echolevel.commands.manifest import MANIFEST, Manifest
 from echolevel.errors import UserError
 from echolevel.files import atomic, write_json, write_text
-from echolevel.records.chain import Chains
+from echolevel.records.chain import jobs_behind
 from echolevel.records.digests import file_digest
 from echolevel.records.job import record_path
 from echolevel.records.record import Output, Record, job_ids, read_record
@@ -19,20 +19,11 @@ LIMIT = 30_000_000
 SHAREABLE = (".json", ".csv", ".summary.npz", ".masks.npz", ".human.npz")
 
 
-def _behind(study: Path, reports: list[Record]) -> dict[str, Record]:
-    """The reports, and every job that feeds them."""
-    chains = Chains(study)
-    records = {record.job: record for report in reports for record in chains.of(report)}
-    if chains.replaced:
-        raise UserError(f"{study} is out of date, as {min(chains.replaced)} was made again")
-    return records
-
-
 def _may_be_shown(study: Path, report: Record) -> bool:
     """A picture must be of the built-in nuclei, not of a user's folder with that name."""
     if report.settings["part"] not in PICTURES:
         return True
-    return f"download_archive/{FREE_ARCHIVE}" in _behind(study, [report])
+    return f"download_archive/{FREE_ARCHIVE}" in jobs_behind(study, [report])
 
 
 def _counts(records: dict[str, Record]) -> list[Output]:
@@ -66,11 +57,11 @@ def publish(study: Path) -> Path:
         raise UserError(
             f"{demo} has no pictures to stand in for the datasets'; run snakemake publish"
         )
-    records = _behind(study, shown)
+    records = jobs_behind(study, shown)
     jobs = [job for job in records if job not in withheld]
     with atomic(target) as draft:
         items = _copy(study, draft, results, jobs, _counts(records))
-        items += _copy(demo, draft / DEMO, pictures, list(_behind(demo, pictures)), [])
+        items += _copy(demo, draft / DEMO, pictures, list(jobs_behind(demo, pictures)), [])
         about = results[0].settings["about"]
         write_text(draft / "index.html", render(study.name, about, items, published=True))
         (draft / "paper.pdf").write_bytes(typeset(draft, items))

@@ -14,7 +14,6 @@ from echolevel.errors import UserError
 from echolevel.fitting.segmenter import open_segmenter
 from echolevel.segmentation.objects import numbered_objects
 from echolevel.segmentation.segmenter import cores
-from echolevel.shipped import model_folder
 
 
 class UnsettledWarning(RuntimeWarning):
@@ -53,7 +52,7 @@ def segment(
     threads = threads or cores()
     folder, file = (Path(path) if path else None for path in (model, code))
     options = dict(mu=mu, side=side, steps=steps, size=size, thesis=thesis)
-    segmenter = open_segmenter(folder and model_folder(folder), file, start, threads, **options)
+    segmenter = open_segmenter(folder, file, start, threads, **options)
     pixels, masks = np.asarray(image), []
     if pixels.dtype.kind not in "biuf":
         raise UserError("image must be an array of numbers; echolevel.read_image reads a file")

@@ -13,6 +13,7 @@ from echolevel.errors import UserError
 from echolevel.fitting.saved import is_fitted, load_fitted
 from echolevel.segmentation.segmenter import Segmenter, Watcher, load_trained
 from echolevel.segmentation.settling import Segmentation
+from echolevel.shipped import model_folder
 
 LARGEST_SIZE = int(PIXEL_LIMIT**0.5)
 #: These models are many small steps, for each of which threads would have to meet. Two gain little
@@ -52,6 +53,7 @@ def open_segmenter(
     model: Path | None, code: Path | None, start: object, threads: int, **options: Any
 ) -> Segmenter | FittedSegmenter:
     """``options`` are those of a ``Segmenter``."""
+    model = model and model_folder(model)
     if model and is_fitted(model):
         given = options | {"code": code, "start": None if start is None else True, "size": None}
         for name, value in given.items():

@@ -49,3 +49,12 @@ class Chains:
 
         visit(first, first.inputs if inputs is None else inputs)
         return list(reversed(found.values()))
+
+
+def jobs_behind(study: Path, reports: Iterable[Record]) -> dict[str, Record]:
+    """The reports, and every job that feeds them. The study must be up to date."""
+    chains = Chains(study)
+    records = {record.job: record for report in reports for record in chains.of(report)}
+    if chains.replaced:
+        raise UserError(f"{study} is out of date, as {min(chains.replaced)} was made again")
+    return records

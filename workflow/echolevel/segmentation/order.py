@@ -1,5 +1,5 @@
 """Medians and quantiles. NumPy's, and SciPy's ``median_filter``, would be most of the work on a
-photograph. So would a whole sort, which is quick on some CPUs and ten times slower on others.
+photograph. So would a whole sort, which is quick on some CPUs and slow on others.
 """
 
 from collections.abc import Sequence

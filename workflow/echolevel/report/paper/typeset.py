@@ -9,7 +9,7 @@ import typst
 
 from echolevel.config.design import CODED
 from echolevel.errors import UserError
-from echolevel.records.chain import Chains
+from echolevel.records.chain import jobs_behind
 from echolevel.records.digests import file_digest
 from echolevel.records.record import Record
 from echolevel.report.catalogue import MASKS_ALONE
@@ -28,14 +28,6 @@ def _check(items: list[Item]) -> None:
             path = item.path(kind)
             if not path.is_file() or file_digest(path) != item.record.outputs[kind].sha256:
                 raise UserError(f"{path} is missing or was edited; make it again with snakemake")
-
-
-def _jobs_behind(root: Path, reports: list[Record]) -> list[Record]:
-    chains = Chains(root)
-    jobs = {job.job: job for report in reports for job in chains.of(report)}
-    if chains.replaced:
-        raise UserError(f"{root} is out of date, as {min(chains.replaced)} was made again")
-    return list(jobs.values())
 
 
 def _figures(items: list[Item], lead: str | None) -> dict[str, str]:
@@ -76,7 +68,8 @@ def typeset(root: Path, items: list[Item]) -> bytes:
     """The PDF. ``items`` are the tables and figures of the study in ``root``, and any stand-ins."""
     _check(items := sorted(items, key=lambda item: item.record.job))
     reports = [item.record for item in items if item.root == root]
-    findings = Findings(root, reports, jobs := _jobs_behind(root, reports))
+    jobs = list(jobs_behind(root, reports).values())
+    findings = Findings(root, reports, jobs)
     sentences = defaultdict(list)
     for sentence, part in findings.sentences():
         sentences[part].append(sentence)

@@ -5,7 +5,7 @@ import subprocess
 import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
-from projects import read_csv
+from projects import ROOT, read_csv
 
 from echolevel.report.columns import Column, Table
 from echolevel.report.formats import to_html
@@ -66,8 +66,15 @@ def test_every_result_is_shown_in_the_menu_and_can_be_downloaded(page, built):
     )
 
 
+def test_the_published_page_finds_its_figures(page):
+    page.goto((ROOT / "results/published/index.html").as_uri())
+    widths = page.eval_on_selector_all("img", "all => all.map(image => image.naturalWidth)")
+    assert min(widths) > 0
+
+
 def test_a_number_shows_its_own_chain(page):
     page.click('#samples_scores [data-row="cgru"] [data-column="iou"]')
+    page.wait_for_selector("dialog[open]")
     jobs = page.locator("dialog summary").all_inner_texts()
     assert jobs[:2] == ["write_table/samples_scores", "evaluate_model/samples/cgru/seed0"]
     assert "prepare_images/samples" in jobs and not any("cesn" in job for job in jobs)
@@ -94,6 +101,7 @@ def test_a_figure_is_legible_on_a_phone_and_opens(page):
     figure = page.locator("#samples_loss img")
     assert figure.bounding_box()["width"] > 700  # at which its 9-point text has 11 pixels
     figure.click(position={"x": 50, "y": 50})
+    page.wait_for_selector("dialog[open]")
     assert page.locator("dialog img").bounding_box()["width"] > 1000
 
 

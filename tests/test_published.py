@@ -10,7 +10,7 @@ import echolevel
 from echolevel.commands.audit import audit
 from echolevel.commands.why import explain
 from echolevel.config.report import ReportSettings
-from echolevel.records.record import read_record
+from echolevel.records.record import DamagedRecord, read_record
 from echolevel.report.evidence import Evidence
 from echolevel.report.figures import examples
 
@@ -43,6 +43,20 @@ def test_they_hold_no_pixel_of_the_study_and_can_be_audited(clone):
     (published / "publish.json").write_text('{"format": 1, "fil')
     output = clone.echolevel("audit", "results/published", ok=False)
     assert "publish.json is damaged" in output and "Traceback" not in output
+
+
+def test_their_records_share_the_lists_of_code_and_notice_an_edit_there(clone, built):
+    published, job = clone.path / "results/published", "train_model/samples/cgru/seed0"
+    record = read_record(published, job)
+    assert record == read_record(built.results, job)
+    assert "cgru.py" not in (published / f"provenance/{job}.json").read_text()
+    listing = published / f"code/{record.code.sha256}.json"
+    listing.write_text(listing.read_text().replace("cgru.py", "other.py"))
+    with pytest.raises(DamagedRecord, match="was edited"):
+        read_record(published, job)
+    listing.unlink()
+    with pytest.raises(DamagedRecord, match=f"{listing.name} is missing"):
+        read_record(published, job)
 
 
 def test_a_clone_remakes_tables_and_curves_and_recomputes_cells(clone):

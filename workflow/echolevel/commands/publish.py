@@ -8,8 +8,7 @@ from echolevel.errors import UserError
 from echolevel.files import atomic, write_json, write_text
 from echolevel.records.chain import jobs_behind
 from echolevel.records.digests import file_digest
-from echolevel.records.job import record_path
-from echolevel.records.record import Output, Record, job_ids, read_record
+from echolevel.records.record import Output, Record, copy_sharing_code, job_ids, read_record
 from echolevel.report.catalogue import DEMO, FREE_ARCHIVE, PICTURES, stands_in
 from echolevel.report.page import Item, on_the_page, render
 from echolevel.report.paper.typeset import typeset
@@ -40,9 +39,10 @@ def _copy(
     for output in outputs:
         if file_digest(study / output.path) != output.sha256:
             raise UserError(f"{study / output.path} was edited, so it cannot be published")
-    for name in [*map(record_path, jobs), *(output.path for output in outputs)]:
-        (target / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(study / name, target / name)
+        (target / output.path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(study / output.path, target / output.path)
+    for job in jobs:
+        copy_sharing_code(study, target, job)
     return [Item(target, report) for report in reports]
 
 

@@ -7,11 +7,13 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from echolevel.errors import UserError
-from echolevel.files import check_format, write_text
+from echolevel.files import check_format, write_json, write_text
 from echolevel.records.digests import value_digest
 from echolevel.records.job import fingerprint, job_key, record_path
 
 FORMAT = 2
+#: The folder of a published study that lists the code's files, once for all jobs that share them.
+SHARED_CODE = "code"
 
 
 class DamagedRecord(UserError):
@@ -112,21 +114,36 @@ class Record(Part):
         return outputs | {record_path(self.job): self.digest}
 
 
+def _a_line_each(fields: dict[str, Any]) -> str:
+    lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in fields.items())
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
 def record_text(record: Record) -> str:
     """JSON with a line for each field. Also sets the record's own digest."""
     record.format = FORMAT
     fields = record.model_dump(exclude={"digest"})
     record.digest = fields["digest"] = value_digest(fields)
-    lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in fields.items())
-    return "{\n" + ",\n".join(lines) + "\n}\n"
+    return _a_line_each(fields)
 
 
-def load_record(path: Path) -> Record:
+def copy_sharing_code(root: Path, target: Path, job_id: str) -> None:
+    """Copy a record to another study folder, with its code's files listed in SHARED_CODE."""
+    fields = json.loads((root / record_path(job_id)).read_bytes())
+    code = fields["code"]
+    write_json(target / SHARED_CODE / f"{code['sha256']}.json", code.pop("files"))
+    write_text(target / record_path(job_id), _a_line_each(fields))
+
+
+def load_record(path: Path, shared_code: Path | None = None) -> Record:
     try:
         fields = json.loads(path.read_bytes())
+        if shared_code and fields.get("code", {}).keys() == {"sha256"}:
+            listing = shared_code / f"{fields['code']['sha256']}.json"
+            fields["code"]["files"] = json.loads(listing.read_bytes())
         content = {key: value for key, value in fields.items() if key != "digest"}
-    except (FileNotFoundError, NotADirectoryError):
-        raise DamagedRecord(f"the record {path} is missing") from None
+    except (FileNotFoundError, NotADirectoryError) as error:
+        raise DamagedRecord(f"the record {error.filename} is missing") from None
     except (ValueError, AttributeError):
         raise DamagedRecord(f"the record {path} is damaged") from None
     if fields.get("digest") != value_digest(content):
@@ -150,15 +167,17 @@ def write_record(root: Path, record: Record) -> None:
 
 
 def read_record(root: Path, job_id: str) -> Record:
-    record = load_record(path := root / record_path(job_id))
+    record = load_record(path := root / record_path(job_id), root / SHARED_CODE)
     if record.job != job_id:
         raise DamagedRecord(f"the record {path} is that of another job")
     return record
 
 
 def read_record_if_sound(root: Path, job_id: str) -> Record | None:
-    record = load_record_if_sound(root / record_path(job_id))
-    return record if record and record.job == job_id else None
+    try:
+        return read_record(root, job_id)
+    except DamagedRecord:
+        return None
 
 
 def job_ids(root: Path) -> list[str]:

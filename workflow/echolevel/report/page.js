@@ -1,4 +1,8 @@
-const jobs = JSON.parse(document.getElementById("jobs").textContent);
+// The jobs are stored as compressed JSON, in base64.
+const packed = Uint8Array.from(atob(document.getElementById("jobs").textContent), c => c.charCodeAt());
+const unpacked = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"));
+const loading = new Response(unpacked).json();
+let jobs;
 const dialog = document.querySelector("dialog");
 
 // Children are appended as nodes or as text, never parsed as HTML.
@@ -40,10 +44,11 @@ function showChain(heading, job, inputs) {
   show(element("h3", heading), count, describe(job, inputs), ...sources);
 }
 
-function activate(target) {
+async function activate(target) {
   const section = target.closest("section");
   const cell = target.closest("[data-column]");
   if (!section) return;
+  jobs = await loading;
   const job = jobs[section.dataset.job];
   if (cell) {
     const row = cell.closest("[data-row]").dataset.row;

@@ -44,8 +44,8 @@ class Item(NamedTuple):
         return self.root / self.record.outputs[output].path
 
 
-def _embedded(png: bytes) -> str:
-    return "data:image/png;base64," + base64.b64encode(png).decode()
+def _embedded(image: bytes, kind: str) -> str:
+    return f"data:image/{kind};base64," + base64.b64encode(image).decode()
 
 
 def _frames(path: Path) -> Iterator[str]:
@@ -55,8 +55,8 @@ def _frames(path: Path) -> Iterator[str]:
         wanted = {round(index * last / (MOST_FRAMES - 1)) for index in range(MOST_FRAMES)}
         for index, frame in enumerate(ImageSequence.Iterator(animation)):
             if index in wanted:
-                frame.convert("L").save(png := io.BytesIO(), "PNG")
-                yield _embedded(png.getvalue())
+                frame.convert("L").save(webp := io.BytesIO(), "WEBP", lossless=True)
+                yield _embedded(webp.getvalue(), "webp")
 
 
 def _claims(item: Item, items: list[Item]) -> Iterator[dict[str, Any]]:
@@ -78,7 +78,8 @@ def _claims(item: Item, items: list[Item]) -> Iterator[dict[str, Any]]:
             yield claim | {"findings": claim["evidence"].split("; "), "links": links}
 
 
-def _content(item: Item, items: list[Item]) -> dict[str, Any]:
+def _content(item: Item, items: list[Item], linked: str | None) -> dict[str, Any]:
+    """A figure is embedded, unless it is to be ``linked`` by that address."""
     outputs = item.record.outputs
     if item.record.settings["part"] == "claims":
         return {"claims": list(_claims(item, items))}
@@ -86,7 +87,7 @@ def _content(item: Item, items: list[Item]) -> dict[str, Any]:
         return {"table": Markup(item.path("html").read_bytes().decode())}
     if "gif" in outputs:
         return {"frames": list(_frames(item.path("gif")))}
-    return {"image": _embedded(item.path("png").read_bytes())}
+    return {"image": linked or _embedded(item.path("png").read_bytes(), "png")}
 
 
 def _section(record: Record, study: str) -> str:
@@ -106,21 +107,26 @@ def _in_the_menu(record: Record) -> tuple[str, str]:
 
 
 def render(study: str, about: str, items: list[Item], published: bool = False) -> str:
-    """The page lies in the folder of the first item."""
+    """The page lies in the folder of the first item.
+
+    A published page links to its figures, since that folder's size is limited.
+    """
     top, index = items[0].root, JobIndex()
     chains = {root: Chains(root) for root, _ in items}
     sections: dict[str, list[dict[str, Any]]] = {OVERVIEW: []}
     order = {part: place for place, part in enumerate(FIRST)}
     for item in sorted(items, key=lambda item: order.get(item.record.settings["part"], len(order))):
         record = item.record
-        files = {kind: Path(os.path.relpath(item.path(kind), top)) for kind in record.outputs}
+        paths = {kind: Path(os.path.relpath(item.path(kind), top)) for kind in record.outputs}
+        files = {kind: path.as_posix() for kind, path in paths.items() if kind != "html"}
         entry = {
             "item": item,
             "job": index.add(record, chains[item.root]),
             "menu": _in_the_menu(record),
-            "files": {kind: path.as_posix() for kind, path in files.items() if kind != "html"},
+            "files": files,
         }
-        sections.setdefault(_section(record, study), []).append(entry | _content(item, items))
+        content = _content(item, items, files.get("png") if published else None)
+        sections.setdefault(_section(record, study), []).append(entry | content)
     own = [item for item in items if item.root == top]
     jobs = (job for job in index.records if job.study == study)
     folder = Path(__file__).parent
@@ -137,7 +143,7 @@ def render(study: str, about: str, items: list[Item], published: bool = False) -
         first_of={item.record.settings["part"]: item.name for item in reversed(own)},
         claim_notes=(RULE, NOTE),
         sections={heading: entries for heading, entries in sections.items() if entries},
-        jobs=index.entries,
+        jobs=index.packed(),
     )
 
 

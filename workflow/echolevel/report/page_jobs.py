@@ -1,5 +1,8 @@
 """The jobs behind a page's results, as the data from which its script shows a number's chain."""
 
+import base64
+import json
+import zlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -63,3 +66,7 @@ class JobIndex:
                 }
             )
         return self._numbers[job.digest]
+
+    def packed(self) -> str:
+        """The entries as compressed JSON, in base64. They repeat each other a lot."""
+        return base64.b64encode(zlib.compress(json.dumps(self.entries).encode(), 9)).decode()

@@ -49,14 +49,14 @@ class Findings:
         self.scores = self.of_part("scores")
 
     def of_part(self, part: str) -> Mapping[str, pd.DataFrame]:
-        """By dataset."""
-        return {
-            record.settings["dataset"]: pd.read_csv(
-                self.root / record.outputs["csv"].path, index_col=0, converters={0: str}
-            )
+        """By dataset, with the thesis's first and in its order."""
+        paths = {
+            record.settings["dataset"]: self.root / record.outputs["csv"].path
             for record in self.tables
             if record.settings["part"] == part
         }
+        names = (name for name in dict.fromkeys([*DATASETS, *paths]) if name in paths)
+        return {name: pd.read_csv(paths[name], index_col=0, converters={0: str}) for name in names}
 
     def _values(self, model: str, column: str) -> list[float]:
         return [table.at[model, column] for table in self.scores.values() if model in table.index]
@@ -108,19 +108,22 @@ class Findings:
         }
         ends = {how: self._values(model, "rollout_iou") for model, how in kinds.items()}
         if reached := [f"{_span(values)} {how}" for how, values in ends.items() if values]:
+            tried = {name: t for name, t in self.scores.items() if kinds.keys() & {*t.index}}
+            where = f" on {_listed(map(dataset_title, tried))}" * (len(tried) < len(self.scores))
+            plain = (table.rollout_iou["threshold"] for table in tried.values())
             yield (
-                f"A reservoir at every pixel, which the thesis did not try, ends at "
-                f"{_listed(reached)}, where a plain threshold reaches "
-                f"{_span(self._values('threshold', 'rollout_iou'))}.",
+                f"A reservoir at every pixel, which the thesis did not try, ends{where} at "
+                f"{_listed(reached)}, where a plain threshold reaches {_span(plain)}.",
                 "scores",
             )
         for dataset, table in self.of_part("human").items():
             with_interval = table.iou[table.iou_low.notna()]
-            if len(both := with_interval.reindex(["fit", "otsu"]).dropna()) == 2:
+            if len(both := with_interval.reindex(["fit", "solver"]).dropna()) == 2:
                 yield (
-                    f"On {dataset_title(dataset)}, the segmenter that is fitted on people's masks "
-                    f"agrees with them at {_span([both['fit']])}, and Otsu's threshold at "
-                    f"{_span([both['otsu']])}, over {table.at['fit', 'images']} test images.",
+                    f"On {table.images['fit']:.0f} test images of {dataset_title(dataset)}, a "
+                    f"segmenter that is fitted on {table.labelled['fit']:.0f} masks agrees with "
+                    f"people at {_span([both['fit']])}, and the solver at "
+                    f"{_span([both['solver']])}.",
                     "human",
                 )
 
@@ -135,6 +138,9 @@ class Findings:
         lacking = [title for name, title in DATASETS.items() if name not in self.scores]
         if 0 < len(lacking) < len(DATASETS):
             yield f"The models have not been compared on the thesis's {_listed(lacking)}."
+        models = {model for table in self.scores.values() for model in table.index}
+        if fewer := [name for name, table in self.scores.items() if models - {*table.index}]:
+            yield f"Only some of the models ran on {_listed(map(dataset_title, fewer))}."
         if self._seeds() < FEWEST_SEEDS:
             yield (
                 f"With fewer than {FEWEST_SEEDS} seeds, no comparison of trained models gets a "

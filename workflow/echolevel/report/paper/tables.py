@@ -8,7 +8,7 @@ import pandas as pd
 from echolevel.config.design import base_name
 from echolevel.config.fitting import PEERS
 from echolevel.files import read_json
-from echolevel.report.catalogue import DATASETS, dataset_title
+from echolevel.report.catalogue import dataset_title
 from echolevel.report.columns import GROUPS, MEASURES
 from echolevel.report.findings import Findings
 from echolevel.report.formats import percent
@@ -59,12 +59,6 @@ def _grouped(rows: Iterable[tuple[str, list[str]]]) -> Iterator[list[str] | str]
         if group != last:
             yield (last := group)
         yield row
-
-
-def _in_order(findings: Findings, part: str) -> dict[str, pd.DataFrame]:
-    """The thesis's datasets come first."""
-    tables = findings.of_part(part)
-    return {name: tables[name] for name in dict.fromkeys([*DATASETS, *tables]) if name in tables}
 
 
 def lead_dataset(findings: Findings) -> str | None:
@@ -129,7 +123,7 @@ def _reproduction(findings: Findings) -> Iterator[Grid]:
 
 
 def _scores(findings: Findings) -> Iterator[Grid]:
-    if not (tables := _in_order(findings, "scores")):
+    if not (tables := findings.scores):
         return
     names = MEASURES | {"iou": "Next-step IoU"}
     measures = ["iou", "rollout_iou", "ahead_iou", "change_iou"][: max(2, ACROSS // len(tables))]
@@ -183,7 +177,7 @@ def _human(findings: Findings) -> Iterator[Grid]:
     """Only the datasets with enough masks for an interval."""
     tables = {
         name: table
-        for name, table in _in_order(findings, "human").items()
+        for name, table in findings.of_part("human").items()
         if table.iou_low[table.labelled.notna()].notna().any()
     }
     if not tables:

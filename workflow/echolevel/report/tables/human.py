@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from echolevel.config.fitting import CHOICE, PEERS
+from echolevel.config.fitting import CHOICE, PEERS, PLAIN
 from echolevel.report.columns import INTERVALS, Column, Table
 from echolevel.report.evidence import Evidence
 from echolevel.report.human import AS_WRITTEN, MEASURES, Agreement
@@ -16,6 +16,10 @@ GAIN = (
     + ", and ".join(f"{ours} less {peer}" for ours, peer in PEERS.items())
     + ". Each seed draws its own labelled images from the training split. A row is blank where "
     "there were too few."
+)
+UNMOVED = (
+    "A model that imitates the solver starts from a threshold here, and keeps it unless its own "
+    "steps lower the Chan-Vese energy. Equal rows are that threshold's score, not the models'."
 )
 
 
@@ -56,4 +60,6 @@ def build(evidence: Evidence) -> Table:
         column("chosen", "Chosen", chosen),
         *[column("fit_seconds", "Fit (s)", seconds)] * by_amount,
     ]
-    return Table("model", rows, columns, [f"{INTERVALS} {AS_WRITTEN} {GAIN}"])
+    imitators = [m for m in evidence.models if m != PLAIN and not agreement.is_fitted(m)]
+    notes = [f"{INTERVALS} {AS_WRITTEN} {GAIN}", *[UNMOVED] * bool(imitators)]
+    return Table("model", rows, columns, notes)

@@ -286,6 +286,7 @@ studies:
       horses: {folder: data/horses/images, masks: data/horses/masks, sequences: false}
     models:
       rls: {threads: 1} # slower for one job, but quicker for the study
+    fitting: {labelled: [5, 20]}
 
   demo:
     extends: laptop

@@ -256,6 +256,7 @@ studies:
       training: {epochs: 1, batches_per_epoch: 36, norm_batches: 24, validation_images: 4}
     topologies: {training: {epochs: 1, batches_per_epoch: 30, validation_images: 4}}
     transfer: {images: 40, sizes: {128: 20, 256: 8}}
+    fitting: {labelled: [5, 20]}
     as_coded:
       width: 512
       # An epoch is one pass over WSD, and the same number of updates on the larger datasets.
@@ -286,7 +287,6 @@ studies:
       horses: {folder: data/horses/images, masks: data/horses/masks, sequences: false}
     models:
       rls: {threads: 1} # slower for one job, but quicker for the study
-    fitting: {labelled: [5, 20]}
 
   demo:
     extends: laptop

@@ -48,3 +48,13 @@ def test_a_fitted_segmenter_is_set_beside_the_solver_if_it_has_an_interval(tmp_p
         "On 40 test images of cats, a segmenter that is fitted on 20 masks agrees with people at "
         "90.0, and the solver at 40.0."
     )
+
+
+def test_a_reservoir_above_its_printed_score_limits_the_rankings(tmp_path):
+    def limits(low):
+        text = f"row,dataset,model,printed_iou,iou_low\na,wsd,cesn,0.2,{low}\n"
+        text += "b,bsd,cesn,0.4,0.3\nc,bsd,cgru,0.1,0.5\n"
+        return " ".join(findings_of(tmp_path, "reproduction", {None: text}).limits())
+
+    assert "above its printed score on 1 of 2 datasets" in limits(0.5)
+    assert "CESN" not in limits(0.1)

@@ -135,6 +135,14 @@ class Findings:
                 f"It is a reduced run: the networks as written have {width:,} units, not "
                 f"{FULL_WIDTH:,}. Its verdicts hold only at this scale."
             )
+        for table in self.of_part("reproduction").values():
+            ours = table[table.model == "cesn"]
+            if len(above := ours.dataset[ours.iou_low > ours.printed_iou]):
+                yield (
+                    f"As coded, our CESN lies above its printed score on {len(above)} of "
+                    f"{len(ours)} datasets. The verdicts on the rankings turn on that model, so "
+                    "they do not carry over to the thesis's own runs."
+                )
         lacking = [title for name, title in DATASETS.items() if name not in self.scores]
         if 0 < len(lacking) < len(DATASETS):
             yield f"The models have not been compared on the thesis's {_listed(lacking)}."

@@ -50,7 +50,8 @@ def legend_below(figure: Figure) -> None:
     for axes in figure.axes:
         _keep_visible(axes)
     entries = {str(line.get_label()): line for axes in figure.axes for line in axes.lines}
-    legend = figure.legend(entries.values(), entries, loc="outside lower center", ncols=6)
+    columns = math.ceil(len(entries) / max(1, math.ceil(len(entries) / 6)))  # in even rows
+    legend = figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
     for line in legend.get_lines():
         line.set_linewidth(1.4)
 

@@ -146,7 +146,7 @@ intervals over test images and, where there are several, over seeds.
   choice of design has met them.
 
   #tabled("ablations")[Ablations, in percent. A change whose interval holds zero is no finding.]
-  #tabled("transfer", floats: false)[Roll-out IoU of unchanged weights on other images, in percent.]
+  #tabled("transfer")[Roll-out IoU of unchanged weights on other images, in percent.]
 ]
 
 #if has("human") [

@@ -71,11 +71,10 @@ def _data(findings: Findings) -> Iterator[Grid]:
         for job in sorted(findings.jobs, key=lambda job: job.job)
         if job.rule == "prepare_images" and base_name(name := job.job.partition("/")[2]) == name
     }
-    shown = {*findings.scores, *findings.of_part("human")}
     rows: Grid = [
-        [dataset_title(name), *map(_count, read_json(path)["images"].values())]
-        for name, path in listings.items()
-        if name in shown and path.exists()
+        [dataset_title(name), *map(_count, read_json(listings[name])["images"].values())]
+        for name in dict.fromkeys([*findings.scores, *findings.of_part("human")])
+        if name in listings and listings[name].exists()
     ]
     if rows:
         yield [["Dataset", "Training", "Validation", "Test"], *rows]
@@ -128,7 +127,8 @@ def _scores(findings: Findings) -> Iterator[Grid]:
     names = MEASURES | {"iou": "Next-step IoU"}
     measures = ["iou", "rollout_iou", "ahead_iou", "change_iou"][: max(2, ACROSS // len(tables))]
     pairs = [(measure, dataset) for measure in measures for dataset in tables]
-    groups = {model: group for table in tables.values() for model, group in table.group.items()}
+    fullest_first = sorted(tables.values(), key=len, reverse=True)
+    groups = {model: group for table in fullest_first for model, group in table.group.items()}
     for first in range(0, len(pairs), ACROSS):
         shown = pairs[first : first + ACROSS]
         rows = (

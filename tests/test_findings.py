@@ -24,7 +24,8 @@ def findings_of(folder, part, tables):
 
 def test_a_model_is_compared_only_on_the_datasets_where_it_ran(tmp_path):
     findings = findings_of(tmp_path, "scores", SCORES)
-    [(sentence, _)] = findings.sentences()
+    [(sentence, _, dataset)] = findings.sentences()
+    assert dataset == "bsd"
     assert "ends on BSD at 95.0" in sentence and sentence.endswith("threshold reaches 80.0.")
     assert "Only some of the models ran on WSD." in findings.limits()
     assert findings.scale().startswith("It ran on WSD and BSD,")
@@ -32,8 +33,8 @@ def test_a_model_is_compared_only_on_the_datasets_where_it_ran(tmp_path):
 
 def test_nothing_is_qualified_where_every_model_ran(tmp_path):
     findings = findings_of(tmp_path, "scores", dict.fromkeys(SCORES, SCORES["bsd"]))
-    [(sentence, _)] = findings.sentences()
-    assert "ends at 95.0" in sentence
+    [(sentence, _, dataset)] = findings.sentences()
+    assert "ends at 95.0" in sentence and dataset == "wsd"
     assert not [limit for limit in findings.limits() if "Only some" in limit]
 
 
@@ -43,7 +44,8 @@ def test_a_fitted_segmenter_is_set_beside_the_solver_if_it_has_an_interval(tmp_p
         "cats": head + "fit,0.9,0.8,20,40\nsolver,0.4,0.3,20,40\ncgru,0.1,0,,\n",
         "dogs": head + "fit,0.9,,2,2\nsolver,0.4,,2,2\n",
     }
-    [(sentence, _)] = findings_of(tmp_path, "human", tables).sentences()
+    [(sentence, _, dataset)] = findings_of(tmp_path, "human", tables).sentences()
+    assert dataset == "cats"
     assert sentence == (
         "On 40 test images of cats, a segmenter that is fitted on 20 masks agrees with people at "
         "90.0, and the solver at 40.0."

@@ -81,9 +81,9 @@ class Findings:
         count = sum(((t.thesis == REJECTS) & (t.verdict == "supported")).sum() for t in tables)
         return f"The thesis itself rejects {count} of those supported." if count else ""
 
-    def sentences(self) -> Iterator[tuple[str, str]]:
-        """Each finding, and the part of the table that shows it."""
-        for table in self.of_part("reproduction").values():
+    def sentences(self) -> Iterator[tuple[str, str, str]]:
+        """Each finding, and the part and the dataset of a table that shows it."""
+        for dataset, table in self.of_part("reproduction").items():
             if len(known := table.dropna(subset="printed_iou")):
                 within = known.printed_iou.between(known.iou_low, known.iou_high).sum()
                 yield (
@@ -91,6 +91,7 @@ class Findings:
                     f"{_span(known.iou)} here and {_span(known.printed_iou)} in print, and our "
                     f"interval holds the printed score in {within} of {len(known)} cases.",
                     "reproduction",
+                    dataset,
                 )
         five = [table[table.group == "thesis"] for table in self.scores.values()]
         if five := [table for table in five if len(table)]:
@@ -101,6 +102,7 @@ class Findings:
                 f"{_span(self._values('copy', 'iou'))}, and fed their own masks they end at "
                 f"{_span(both.rollout_iou)}.",
                 "scores",
+                next(iter(self.scores)),
             )
         kinds = {
             "local_esn_data": "from the data alone",
@@ -115,6 +117,7 @@ class Findings:
                 f"A reservoir at every pixel, which the thesis did not try, ends{where} at "
                 f"{_listed(reached)}, where a plain threshold reaches {_span(plain)}.",
                 "scores",
+                next(iter(tried)),
             )
         for dataset, table in self.of_part("human").items():
             with_interval = table.iou[table.iou_low.notna()]
@@ -125,6 +128,7 @@ class Findings:
                     f"people at {_span([both['fit']])}, and the solver at "
                     f"{_span([both['solver']])}.",
                     "human",
+                    dataset,
                 )
 
     def limits(self) -> Iterator[str]:

@@ -71,7 +71,7 @@ def typeset(root: Path, items: list[Item]) -> bytes:
     jobs = list(jobs_behind(root, reports).values())
     findings = Findings(root, reports, jobs)
     sentences = defaultdict(list)
-    for sentence, part in findings.sentences():
+    for sentence, part, _ in findings.sentences():
         sentences[part].append(sentence)
     results = {
         "study": reports[0].study,

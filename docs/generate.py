@@ -18,7 +18,7 @@ from echolevel.config import data, datasets, fitting, schema, training
 from echolevel.config.options import KINDS
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = ("README.md", "docs/results.md", "docs/configuration.md", "docs/performance.md")
+PAGES = ("README.md", *(f"docs/{n}.md" for n in ("results", "fit", "configuration", "performance")))
 BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 SECTIONS: dict[str, type[BaseModel]] = {

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from echolevel.config.fitting import PEERS
 from echolevel.records.job import is_report
 from echolevel.records.record import job_ids, read_record
 from echolevel.report.catalogue import DATASETS
@@ -13,6 +14,7 @@ from echolevel.report.findings import Findings
 
 PUBLISHED = Path(__file__).resolve().parents[1] / "results" / "published"
 Row = dict[str, str]
+FITTED_ON = ("horses", "nuclei")
 
 #: The goals that were set before the test split was scored: a table's cell, and its least value.
 GOALS = [
@@ -24,8 +26,8 @@ GOALS = [
     ("bsd_scores", "cnn3d", "iou", 0.80),
     *(("bsd_scores", m, "iou", "thumbnail") for m in ("cesn", "crnn", "clstm", "cgru", "cnn3d")),
     *(("bsd_scores", model, "iou", "checkerboard") for model in ("lsm", "evolino")),
-    ("horses_human", "fit", "iou", 0.82),
-    ("nuclei_human", "fit", "iou", 0.83),
+    ("horses_human_labelled", "fit/20", "iou", 0.82),
+    ("nuclei_human_labelled", "fit/20", "iou", 0.83),
 ]
 
 
@@ -61,7 +63,7 @@ def score(row: Row | None, column: str) -> str:
 
 
 def found() -> str:
-    return "".join(f"- {text}\n" for text, part in findings().sentences() if part != "human")
+    return "".join(f"- {text}\n" for text, part, _ in findings().sentences() if part != "human")
 
 
 def run() -> str:
@@ -125,6 +127,32 @@ def goals() -> str:
     return grid(head, (_goal(*goal) for goal in GOALS))
 
 
+def fitted() -> str:
+    tables = {name: table(f"{name}_human_labelled") for name in FITTED_ON}
+    columns = [(name, amount) for name in FITTED_ON for amount in ("5", "20")]
+
+    def row(title: str, kind: str, measure: str) -> list[str]:
+        return [title, *(score(tables[name][f"{kind}/{n}"], measure) for name, n in columns)]
+
+    head = (f"{name.title()}, {n} labelled" for name, n in columns)
+    kinds = ("fit", *(kind for pair in PEERS.items() for kind in pair), "solver", "otsu")
+    rows = [row(f"`{kind}`", kind, "iou") for kind in kinds]
+    rows += (row(f"`{ours}` less `{peer}`", ours, "over_peer") for ours, peer in PEERS.items())
+    return grid(["Kind", *head], rows)
+
+
+def fitted_headline() -> str:
+    def both(name: str) -> list[str]:
+        rows = table(f"{name}_human_labelled")
+        return [f"{100 * float(rows[f'{kind}/20']['iou']):.0f}" for kind in ("fit", "solver")]
+
+    return (
+        "From 20 labelled images, [`echolevel fit`](docs/fit.md#accuracy) "
+        "reaches an IoU of {} on photographs of horses, where the solver reaches {}. "
+        "On cell nuclei it reaches {}, and the solver {}.\n"
+    ).format(*both("horses"), *both("nuclei"))
+
+
 def budgets() -> str:
     cost = table("bsd_cost")
     rows = (
@@ -150,5 +178,7 @@ BLOCKS: dict[str, Callable[[], str]] = {
     "rollout": lambda: by_model("rollout_iou", ("copy", "threshold")),
     "claims": claims,
     "goals": goals,
+    "fitted": fitted,
+    "fitted_headline": fitted_headline,
     "budgets": budgets,
 }

@@ -66,10 +66,11 @@ def test_every_result_is_shown_in_the_menu_and_can_be_downloaded(page, built):
     )
 
 
-def test_the_published_page_finds_its_figures(page):
+def test_the_published_page_finds_its_figures_and_the_table_of_a_finding(page):
     page.goto((ROOT / "results/published/index.html").as_uri())
     widths = page.eval_on_selector_all("img", "all => all.map(image => image.naturalWidth)")
     assert min(widths) > 0
+    assert page.get_attribute('#findings li:has-text("horses") a', "href") == "#horses_human"
 
 
 def test_a_number_shows_its_own_chain(page):

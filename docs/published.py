@@ -11,6 +11,8 @@ from echolevel.records.job import is_report
 from echolevel.records.record import job_ids, read_record
 from echolevel.report.catalogue import DATASETS
 from echolevel.report.findings import Findings
+from echolevel.report.formats import percent
+from echolevel.report.statistics import Estimate
 
 PUBLISHED = Path(__file__).resolve().parents[1] / "results" / "published"
 Row = dict[str, str]
@@ -57,9 +59,8 @@ def findings() -> Findings:
 
 def score(row: Row | None, column: str) -> str:
     """Percent, with its interval if it has one."""
-    ends = (row[key] for key in (column, f"{column}_low", f"{column}_high") if row and row.get(key))
-    value, *interval = [f"{100 * float(end):z.1f}" for end in ends] or [""]
-    return f"{value} [{', '.join(interval)}]" if interval else value
+    keys = (column, f"{column}_low", f"{column}_high")
+    return percent(Estimate(*(float(row.get(key) or "nan") for key in keys))) if row else ""
 
 
 def found() -> str:

@@ -12,6 +12,7 @@ from echolevel.records.record import job_ids, read_record
 from echolevel.report.catalogue import DATASETS
 from echolevel.report.findings import Findings
 from echolevel.report.formats import percent
+from echolevel.report.paper.tables import REPRODUCTION
 from echolevel.report.statistics import Estimate
 
 PUBLISHED = Path(__file__).resolve().parents[1] / "results" / "published"
@@ -64,34 +65,24 @@ def score(row: Row | None, column: str) -> str:
 
 
 def found() -> str:
-    return "".join(f"- {text}\n" for text, part, _ in findings().sentences() if part != "human")
+    return "".join(f"- {f.text}\n" for f in findings().sentences() if f.part != "human")
 
 
 def run() -> str:
-    jobs = findings().jobs
-    minutes = sum(job.wall_seconds * job.threads for job in jobs) / 60
-    states = sorted({job.git.commit[:10] + " (dirty)" * job.git.dirty for job in jobs})
+    study = findings()
     return (
-        f"{findings().scale()} Its {len(jobs)} jobs took {minutes:.0f} core-minutes, and the "
-        f"largest needed {max(job.peak_memory_mb for job in jobs):,} MB. "
-        f"Their records name the commits {', '.join(states)}.\n"
+        f"{study.scale()} Its {len(study.jobs):,} jobs took {study.core_minutes():,.0f} "
+        f"core-minutes, and the largest needed {max(j.peak_memory_mb for j in study.jobs):,} MB. "
+        f"Their records name the commits {', '.join(study.commits())}.\n"
     )
 
 
 def reproduction() -> str:
-    columns = {
-        "printed_iou": "Printed",
-        "logged_iou": "Logged",
-        "iou": "Ours, held out",
-        "train_iou": "Ours, training images",
-        "thumbnail_iou": "`thumbnail`",
-        "copy_iou": "`copy`",
-    }
     rows = (
-        [DATASETS[row["dataset"]], f"`{row['model']}`", *(score(row, c) for c in columns)]
+        [DATASETS[row["dataset"]], f"`{row['model']}`", *(score(row, c) for c in REPRODUCTION)]
         for row in table("reproduction").values()
     )
-    return grid(["Dataset", "Model", *columns.values()], rows)
+    return grid(["Dataset", "Model", *REPRODUCTION.values()], rows)
 
 
 def by_model(column: str, baselines: tuple[str, ...]) -> str:

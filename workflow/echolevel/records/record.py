@@ -131,7 +131,9 @@ def copy_sharing_code(root: Path, target: Path, job_id: str) -> None:
     """Copy a record to another study folder, with its code's files listed in SHARED_CODE."""
     fields = json.loads((root / record_path(job_id)).read_bytes())
     code = fields["code"]
-    write_json(target / SHARED_CODE / f"{code['sha256']}.json", code.pop("files"))
+    files, listing = code.pop("files"), target / SHARED_CODE / f"{code['sha256']}.json"
+    if not listing.exists():
+        write_json(listing, files)
     write_text(target / record_path(job_id), _a_line_each(fields))
 
 

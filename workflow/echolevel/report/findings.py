@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -29,6 +31,14 @@ TERMS = {
 VERDICTS = ("supported", "contradicted", "inconclusive", "not tested")
 
 
+class Finding(NamedTuple):
+    """A sentence, and the part and the dataset of a table that shows it."""
+
+    text: str
+    part: str
+    dataset: str
+
+
 def _span(values: Iterable[float]) -> str:
     """Fractions, as a range of percent."""
     shown = [f"{100 * value:.1f}" for value in sorted(values)]
@@ -46,9 +56,10 @@ class Findings:
     def __init__(self, root: Path, reports: Iterable[Record], jobs: Iterable[Record]) -> None:
         self.root, self.jobs = root, list(jobs)
         self.tables = [record for record in reports if "csv" in record.outputs]
+        self.of_part = cache(self._read_part)
         self.scores = self.of_part("scores")
 
-    def of_part(self, part: str) -> Mapping[str, pd.DataFrame]:
+    def _read_part(self, part: str) -> Mapping[str, pd.DataFrame]:
         """By dataset, with the thesis's first and in its order."""
         paths = {
             record.settings["dataset"]: self.root / record.outputs["csv"].path
@@ -69,6 +80,14 @@ class Findings:
         seeds = f"{self._seeds()} seed{'s' * (self._seeds() != 1)}"
         return f"It ran on {_listed(datasets or ['no dataset'])}, with {seeds}."
 
+    def core_minutes(self) -> float:
+        return sum(job.wall_seconds * job.threads for job in self.jobs) / 60
+
+    def commits(self) -> list[str]:
+        """Those that the jobs ran on. One is marked if its files had uncommitted changes."""
+        states = (job.git for job in self.jobs if job.git.commit)
+        return sorted({f"{git.commit:.10}" + " (edited)" * bool(git.dirty) for git in states})
+
     def tally(self) -> dict[str, int]:
         """The verdicts on the thesis's own claims."""
         tables = self.of_part("claims").values()
@@ -81,12 +100,11 @@ class Findings:
         count = sum(((t.thesis == REJECTS) & (t.verdict == "supported")).sum() for t in tables)
         return f"The thesis itself rejects {count} of those supported." if count else ""
 
-    def sentences(self) -> Iterator[tuple[str, str, str]]:
-        """Each finding, and the part and the dataset of a table that shows it."""
+    def sentences(self) -> Iterator[Finding]:
         for dataset, table in self.of_part("reproduction").items():
             if len(known := table.dropna(subset="printed_iou")):
                 within = known.printed_iou.between(known.iou_low, known.iou_high).sum()
-                yield (
+                yield Finding(
                     f"In the experiment that the code runs, the thesis's networks score an IoU of "
                     f"{_span(known.iou)} here and {_span(known.printed_iou)} in print, and our "
                     f"interval holds the printed score in {within} of {len(known)} cases.",
@@ -96,7 +114,7 @@ class Findings:
         five = [table[table.group == "thesis"] for table in self.scores.values()]
         if five := [table for table in five if len(table)]:
             both = pd.concat(five)
-            yield (
+            yield Finding(
                 f"In the experiment that the text describes, the thesis's networks predict the "
                 f"next mask with an IoU of {_span(both.iou)}, where a copy of the last mask scores "
                 f"{_span(self._values('copy', 'iou'))}, and fed their own masks they end at "
@@ -113,7 +131,7 @@ class Findings:
             tried = {name: t for name, t in self.scores.items() if kinds.keys() & {*t.index}}
             where = f" on {_listed(map(dataset_title, tried))}" * (len(tried) < len(self.scores))
             plain = (table.rollout_iou["threshold"] for table in tried.values())
-            yield (
+            yield Finding(
                 f"A reservoir at every pixel, which the thesis did not try, ends{where} at "
                 f"{_listed(reached)}, where a plain threshold reaches {_span(plain)}.",
                 "scores",
@@ -122,7 +140,7 @@ class Findings:
         for dataset, table in self.of_part("human").items():
             with_interval = table.iou[table.iou_low.notna()]
             if len(both := with_interval.reindex(["fit", "solver"]).dropna()) == 2:
-                yield (
+                yield Finding(
                     f"On {table.images['fit']:.0f} test images of {dataset_title(dataset)}, a "
                     f"segmenter that is fitted on {table.labelled['fit']:.0f} masks agrees with "
                     f"people at {_span([both['fit']])}, and the solver at "

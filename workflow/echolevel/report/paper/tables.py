@@ -18,6 +18,15 @@ from echolevel.report.statistics import Estimate
 Grid = list[list[str] | str]
 ACROSS = 4  # columns with intervals that fit the page
 LEAD = "bsd"  # the dataset of the ablations, and so of the figures
+#: The columns shown of the table `reproduction`, and their headings.
+REPRODUCTION = {
+    "printed_iou": "Printed",
+    "logged_iou": "Logged",
+    "iou": "Ours, held out",
+    "train_iou": "Ours, training images",
+    "thumbnail_iou": "thumbnail",
+    "copy_iou": "copy",
+}
 DESCRIPTIONS = {
     "cesn": "encoder, frozen reservoir, dense head",
     "crnn": "encoder, plain recurrent cell, dense head",
@@ -102,23 +111,15 @@ def _models(findings: Findings) -> Iterator[Grid]:
 
 
 def _reproduction(findings: Findings) -> Iterator[Grid]:
-    columns = {
-        "printed_iou": "Printed",
-        "logged_iou": "Logged",
-        "iou": "Ours, held out",
-        "train_iou": "Ours, training images",
-        "thumbnail_iou": "thumbnail",
-        "copy_iou": "copy",
-    }
     for table in findings.of_part("reproduction").values():
         rows = (
             (
                 dataset_title(str(table.dataset[row])),
-                [table.model[row], *(_score(table, row, column) for column in columns)],
+                [table.model[row], *(_score(table, row, column) for column in REPRODUCTION)],
             )
             for row in table.index
         )
-        yield [["Model", *columns.values()], *_grouped(rows)]
+        yield [["Model", *REPRODUCTION.values()], *_grouped(rows)]
 
 
 def _scores(findings: Findings) -> Iterator[Grid]:

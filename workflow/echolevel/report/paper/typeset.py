@@ -52,14 +52,13 @@ def _experiment(jobs: list[Record], coded: bool) -> dict[str, Any] | None:
     return first["train_model"] | first["prepare_images"] | first["solve_sequences"]
 
 
-def _run(jobs: list[Record]) -> dict[str, Any]:
-    states = (job.git for job in jobs)
-    commits = {git.commit[:10] + " (edited)" * bool(git.dirty) for git in states if git.commit}
+def _run(findings: Findings) -> dict[str, Any]:
+    jobs = findings.jobs
     return {
         "jobs": f"{len(jobs):,}",
-        "core_minutes": f"{sum(job.wall_seconds * job.threads for job in jobs) / 60:,.0f}",
+        "core_minutes": f"{findings.core_minutes():,.0f}",
         "devices": sorted({job.device for job in jobs}),
-        "commits": sorted(commits),
+        "commits": findings.commits(),
         "version": max(job.packages["echolevel"] for job in jobs),
     }
 
@@ -71,8 +70,8 @@ def typeset(root: Path, items: list[Item]) -> bytes:
     jobs = list(jobs_behind(root, reports).values())
     findings = Findings(root, reports, jobs)
     sentences = defaultdict(list)
-    for sentence, part, _ in findings.sentences():
-        sentences[part].append(sentence)
+    for finding in findings.sentences():
+        sentences[finding.part].append(finding.text)
     results = {
         "study": reports[0].study,
         "about": reports[0].settings["about"],
@@ -88,7 +87,7 @@ def typeset(root: Path, items: list[Item]) -> bytes:
         "coded": _experiment(jobs, coded=True),
         "tables": tables_of(findings),
         "figures": _figures(items, lead_dataset(findings)),
-        "run": _run(jobs),
+        "run": _run(findings),
     }
     return typst.compile(
         Path(__file__).with_name("paper.typ"),

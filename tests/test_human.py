@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from echolevel.commands.publish import _may_be_shown
 from echolevel.data.labelled import from_archive
 from echolevel.files import read_json
 from echolevel.records.record import read_record
+from echolevel.report.figures import human_curve, human_examples
 
 
 def test_the_tables_score_the_files_that_segment_writes(tmp_path):
@@ -86,6 +88,18 @@ def test_the_nuclei_are_built_in_and_their_pictures_may_be_published(archives, t
     assert float(human["solver (all splits)"]["iou"]) > 0.7 and human["solver"]["images"] == "6"
     figure = read_record(project.results, "draw_figure/nuclei_human_examples")
     assert _may_be_shown(project.results, figure)
+
+
+@pytest.mark.parametrize("figure", [human_curve, human_examples])
+def test_a_figure_says_why_it_has_nothing_to_show(figure):
+    evidence = SimpleNamespace(
+        dataset="cats",
+        models={"forest": "peer"},
+        settings=SimpleNamespace(labelled=[5]),
+        arrays=lambda *name: [{"images": []}],
+    )
+    [axes] = figure.draw(evidence).axes
+    assert not axes.axison and "too few" in axes.texts[0].get_text()
 
 
 def test_the_real_archives_masks(archives):

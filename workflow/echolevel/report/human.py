@@ -13,6 +13,7 @@ AS_WRITTEN = (
     "at the size of people's mask. Void pixels count for neither side. Only test images with a "
     "mask are scored."
 )
+NONE_SCORED = "No fitted segmenter was scored: too few training or test images have a mask."
 
 
 class Agreement:

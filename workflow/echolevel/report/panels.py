@@ -46,6 +46,14 @@ def _keep_visible(axes: Axes) -> None:
         curve.set_linewidth(curve.get_linewidth() + 1.6 * max(0, len(above) - 1))
 
 
+def message(text: str) -> Figure:
+    """Stands for a figure that has nothing to show, and says why."""
+    figure, grid = panels(1, 1, 1)
+    grid[0, 0].text(0.5, 0.5, text, horizontalalignment="center")
+    grid[0, 0].set_axis_off()
+    return figure
+
+
 def legend_below(figure: Figure) -> None:
     for axes in figure.axes:
         _keep_visible(axes)

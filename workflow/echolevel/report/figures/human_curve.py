@@ -5,8 +5,8 @@ from matplotlib.figure import Figure
 
 from echolevel.report.colours import line_style
 from echolevel.report.evidence import Evidence
-from echolevel.report.human import Agreement
-from echolevel.report.panels import legend_below, panels
+from echolevel.report.human import NONE_SCORED, Agreement
+from echolevel.report.panels import legend_below, message, panels
 
 
 def draw(evidence: Evidence) -> Figure:
@@ -25,9 +25,10 @@ def draw(evidence: Evidence) -> Figure:
         style = line_style(model)
         axes.plot(x, value, marker="o", label=model, **style)
         axes.vlines(x, low, high, color=style["color"], linewidth=0.8)
-    if ticks:
-        axes.set_xscale("log")
-        axes.minorticks_off()
+    if not ticks:
+        return message(NONE_SCORED)
+    axes.set_xscale("log")
+    axes.minorticks_off()
     axes.set_xticks(sorted(ticks), map(str, sorted(ticks)))
     axes.set(xlabel="Labelled images", ylabel="IoU on the test split (%), with its 95% interval")
     legend_below(figure)

@@ -4,8 +4,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from echolevel.report.evidence import Evidence
-from echolevel.report.human import Agreement
-from echolevel.report.panels import panels, picture_grid
+from echolevel.report.human import NONE_SCORED, Agreement
+from echolevel.report.panels import message, picture_grid
 
 
 def draw(evidence: Evidence) -> Figure:
@@ -13,10 +13,7 @@ def draw(evidence: Evidence) -> Figure:
     first_seeds = {m: evidence.arrays("fit_shown", *key(m))[0] for m in evidence.models}
     shown = {model: arrays for model, arrays in first_seeds.items() if len(arrays["images"])}
     if not shown:
-        figure, grid = panels(1, 1, 1.5)
-        grid[0, 0].text(0.5, 0.5, "No segmenter was scored on a test image.", ha="center")
-        grid[0, 0].set_axis_off()
-        return figure
+        return message(NONE_SCORED)
     any_model = next(iter(shown.values()))
     masks = [any_model["human"], *(arrays["masks"] for arrays in shown.values())]
     columns = [any_model["images"], *(np.uint8(255) * m[..., None].repeat(3, -1) for m in masks)]

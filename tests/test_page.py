@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 from projects import ROOT, read_csv
 
+from echolevel.report.claims import CLAIMS
 from echolevel.report.columns import Column, Table
 from echolevel.report.formats import to_html
 
@@ -95,6 +96,20 @@ def test_claims_have_a_tally_and_links_to_their_evidence(page, built):
         c["verdict"] for c in claims.values()
     ]
     assert page.get_attribute('.claim[data-row="1b"] a', "href") == "#samples_scores"
+
+
+def test_a_claim_over_several_datasets_links_to_the_table_of_each(browser):
+    page = browser.new_page()
+    page.goto((ROOT / "results/published/index.html").as_uri())
+
+    def links(claim):
+        found = page.locator(f'.claim[data-row="{claim}"] a').all()
+        return [link.get_attribute("href") for link in found]
+
+    assert links("1b") == [f"#{name}_scores" for name in ("wsd", "bsd", "cifar10", "cifar100")]
+    assert links("8a") == ["#reproduction_macro"]
+    assert [claim for claim in CLAIMS if not links(claim)] == ["9", "12"]
+    page.close()
 
 
 def test_a_figure_is_legible_on_a_phone_and_opens(page):

@@ -116,3 +116,14 @@ CLAIMS = {
                 None, WRITTEN, "the five networks", partial(tests.exceeds, "iou", "swapped_iou")),
 }
 # fmt: on
+
+#: The claims that each kind of table bears on. No other table has the measures of 9 and 12.
+SHOWN_IN = {
+    "scores": ("1a", "1b", "1d", "L1", "L2", "L3"),
+    "cost": ("2a", "2b"),
+    "ablations": ("7", "13"),
+    "reproduction": ("1c", "4", "5a", "5b", "6a", "6b", "6c", "6d"),
+    "reproduction_macro": ("8a", "8b"),
+    "printed_reservoirs": ("3a",),
+    "coded_sweep": ("3b", "10a", "10b", "10c", "10d", "11"),
+}

@@ -18,6 +18,7 @@ from echolevel.files import write_text
 from echolevel.records.chain import Chains
 from echolevel.records.record import Record, load_record, read_record
 from echolevel.report.catalogue import MASKS_ALONE, dataset_title
+from echolevel.report.claims import SHOWN_IN
 from echolevel.report.findings import TERMS, THESIS, Findings
 from echolevel.report.page_jobs import JobIndex
 from echolevel.report.tables.claims import NOTE
@@ -60,21 +61,17 @@ def _frames(path: Path) -> Iterator[str]:
 
 
 def _claims(item: Item, items: list[Item]) -> Iterator[dict[str, Any]]:
-    """Each claim, with the tables that hold most of what its verdict read."""
-    record, paths = item.record, [entry.path for entry in item.record.inputs.values()]
-    others = [other for other in items if other.record is not record and other.record.cells]
-    held = {other.name: {entry.path for entry in other.record.inputs.values()} for other in others}
+    """Each claim, with the tables of its kind that share an input with its verdict."""
+    paths = [entry.path for entry in item.record.inputs.values()]
     with item.path("csv").open(encoding="utf-8", newline="") as file:
         for claim in csv.DictReader(file):
-            read = {paths[index] for index in record.cells[claim["claim"]]["verdict"]}
-            links = []
-            while other := max(
-                (other for other in others if read & held[other.name]),
-                key=lambda o: (len(read & held[o.name]), o.record.settings["part"] in FIRST),
-                default=None,
-            ):
-                links.append(other)
-                read -= held[other.name]
+            read = {paths[index] for index in item.record.cells[claim["claim"]]["verdict"]}
+            links = [
+                other
+                for other in items
+                if claim["claim"] in SHOWN_IN.get(other.record.settings["part"], ())
+                and read & {entry.path for entry in other.record.inputs.values()}
+            ]
             yield claim | {"findings": claim["evidence"].split("; "), "links": links}
 
 

@@ -54,6 +54,13 @@ def test_data_that_comes_back_different_stops_the_run_and_is_then_used(project):
     assert computing(project.pending()) >= CGRU | {"solve_sequences/samples"}
 
 
+def test_a_lost_timing_that_no_result_was_made_from_is_measured_again(project):
+    project.discard("results/mini/tables/samples_cost.csv")  # the only reader of the timing
+    shutil.rmtree(project.results / "data")
+    assert computed(project.snakemake(SCORES, "results/mini/data/samples/sequences")) == DATA
+    assert computing(project.pending()) == set()
+
+
 def test_an_override_and_back(project):
     before = snapshot(project.results)
     only = "only_models=cgru"

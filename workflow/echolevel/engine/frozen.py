@@ -6,6 +6,7 @@ import pickle
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -39,7 +40,7 @@ class Order:
     git: Git
     reason: str = ""
     forced: bool = False  # by the user, so no kept result may stand in
-    relied_on: bool = False  # other results stand only if this one comes out as before
+    relied_on: Sequence[str] = ()  # other results stand only if these outputs come out as before
 
 
 class FrozenRun:

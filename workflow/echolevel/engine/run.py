@@ -75,7 +75,7 @@ class Run:
                 # Snakemake fails a job whose input is dated after its output.
                 if path.exists() and path.stat().st_mtime > time.time():
                     os.utime(path)
-            relied_on = not decision.runs and plan.is_relied_on(job)
+            relied_on = [] if decision.runs else plan.relied_on(job)
             cause = "" if decision.kept else reason(decision)
             forced = decision.forced and self.project.is_chosen(job)
             order = Order(job, str(plan.root), self.git, cause, forced, relied_on)

@@ -144,7 +144,9 @@ def fulfil(order: Order, threads: int) -> str:
         cache.restore(again)
         return outcome
     cache.keep(record)
-    if kept and order.relied_on:
+    if kept and any(
+        record.outputs[name].sha256 != kept.record.outputs[name].sha256 for name in order.relied_on
+    ):
         raise UserError(
             "its result had to be made again, and came out different, so what was made from the "
             "earlier one is out of date. Run the same command again to rebuild that too."

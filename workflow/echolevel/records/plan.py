@@ -96,7 +96,10 @@ class Plan:
             for path in decision.absent
         )
 
-    def is_relied_on(self, job: Job) -> bool:
-        """Whether another job's result stands because this one's does."""
-        readers = (reader for path in job.outputs.values() for reader in self.readers[path])
-        return any(not self.decide(reader).runs for reader in readers)
+    def relied_on(self, job: Job) -> list[str]:
+        """The names of the job's outputs that a standing result was made from."""
+        return [
+            name
+            for name, path in job.outputs.items()
+            if any(not self.decide(reader).runs for reader in self.readers[path])
+        ]

@@ -205,11 +205,12 @@ studies:
   thesis: {}
 
   laptop:
-    about: reduced in width, updates, search and seeds
+    about: reduced in width, updates, search, seeds and sample sizes
     device: cpu
     checkpoint_seconds: 30
     points_per_job: 8
     seeds: [0]
+    datasets: {cifar10: {images: 500}, cifar100: {images: 500}} # as many as BSD
     width: 256
     training:
       epochs: 6
@@ -284,6 +285,8 @@ studies:
     about: reduced in width, updates and search
     seeds: [0, 1, 2]
     datasets:
+      cifar10: {images: 2000}
+      cifar100: {images: 2000}
       horses: {folder: data/horses/images, masks: data/horses/masks, sequences: false}
     models:
       rls: {threads: 1} # slower for one job, but quicker for the study

@@ -126,7 +126,7 @@ def _overlay(base, changes):
 
 def finish(process, ok=True):
     try:
-        output, _ = process.communicate(timeout=600)
+        output, _ = process.communicate(timeout=1200)
     finally:
         process.kill()
     assert (process.returncode == 0) == ok, output

@@ -6,6 +6,7 @@ result is stale. If its result stands, any input that would rerun it all the sam
 """
 
 import atexit
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -50,6 +51,10 @@ def reported() -> Iterator[None]:
 
 class Adapter:
     def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
+        # Planning makes many small objects and little garbage. At Python's default settings, the
+        # collector's passes over them and over Snakemake's modules take a quarter of the time.
+        gc.freeze()
+        gc.set_threshold(100_000)
         self.workflow, self.hashes = workflow, HashCache(STATE.absolute() / "hashes.json")
         #: A cluster job parses the Snakefile again, and then sees only the frozen settings.
         self.in_job = "ECHOLEVEL_RUN" in os.environ and not workflow.is_main_process
